@@ -1,0 +1,69 @@
+"""The `isdg` command. A subcommand's module is imported only when it runs."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module, metadata
+
+from isdg.errors import IsdgError
+
+LIGHTNING_COMMANDS = {
+    "fit": "train a model",
+    "validate": "score a checkpoint on the validation sets",
+    "test": "score a checkpoint on the test sets",
+    "predict": "answer the questions of unlabelled files",
+    "prepare": "parse the data and build its features ahead of time",
+}
+PLAIN_COMMANDS = {
+    "export": "write a checkpoint as a self-contained folder",
+    "answer": "answer a question with an exported model",
+    "check": "list what a data file holds, and its faults",
+    "score": "score a file of predictions",
+    "download": "fetch a public data set",
+    "graph": "show the graph of a question and its context",
+    "report": "write a run's results as one HTML page",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run a command. A fault that the user can mend ends in one message and exit status 1."""
+    _log_to_stderr()
+    try:
+        _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except (IsdgError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+
+
+def _dispatch(argv: list[str]) -> None:
+    name = _overview().parse_args(argv[:1] or ["--help"]).command
+    if name in LIGHTNING_COMMANDS:
+        import_module("isdg.commands.lightning").run(argv)
+        return
+    command = import_module(f"isdg.commands.{name}")
+    parser = argparse.ArgumentParser(prog=f"isdg {name}", description=command.__doc__)
+    command.add_arguments(parser)
+    command.run(parser.parse_args(argv[1:]))
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="isdg",
+        description="Extractive question answering: train on English, answer in any language.",
+        epilog="`isdg COMMAND --help` lists a command's options.",
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("isdg"))
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in (LIGHTNING_COMMANDS | PLAIN_COMMANDS).items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _log_to_stderr() -> None:
+    log = logging.getLogger("isdg")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False

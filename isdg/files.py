@@ -1,0 +1,55 @@
+"""Where files live, and how they are written so that a crash never leaves half of one."""
+
+import errno
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from isdg.errors import IsdgError
+
+PACKAGE = Path(__file__).parent
+
+
+def cache_folder() -> Path:
+    """`ISDG_CACHE`, else the user's cache folder."""
+    return Path(os.environ.get("ISDG_CACHE") or platformdirs.user_cache_dir("isdg")).expanduser()
+
+
+def locate(path: str | Path) -> Path:
+    """Turn a path from a user into a real one. `sample:NAME` is a file of the shipped sample."""
+    if str(path).startswith("sample:"):
+        return PACKAGE / "sample" / str(path).removeprefix("sample:")
+    return Path(path).expanduser()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path beside `path`; the file or folder made there then takes its place."""
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise IsdgError(
+                f"cannot write {path}: the disk is full. Free some space or choose another folder "
+                "(ISDG_CACHE moves the cache), then run again; finished work is kept."
+            ) from error
+        raise
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        elif scratch.exists():
+            scratch.unlink()
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
