@@ -1,0 +1,60 @@
+"""Score predictions against gold answers: exact match and F1, in percent."""
+
+import argparse
+import json
+import logging
+from statistics import fmean
+from typing import get_args
+
+from isdg.corpora import Corpus, read_corpus
+from isdg.corpora.notes import printable, quoted
+from isdg.corpora.predictions import read_predictions
+from isdg.files import locate
+from isdg.schema import ScorerName
+from isdg.scoring import check_scorer, score_answer
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", metavar="GOLD", help="a data file with answers")
+    parser.add_argument("predictions", metavar="PREDICTIONS", help='JSON: {"id": "answer", ...}')
+    parser.add_argument(
+        "--scorer",
+        choices=get_args(ScorerName),
+        help="default: mlqa for MLQA's published file names, otherwise squad",
+    )
+    parser.add_argument(
+        "--lang", help="the contexts' language; in a file of several, the one to score"
+    )
+    parser.add_argument("--json", action="store_true", help='print {"exact_match", "f1"}')
+
+
+def run(args: argparse.Namespace) -> None:
+    corpus = read_corpus(args.gold, lang=args.lang)
+    corpus.require_labels()
+    scorer = args.scorer or corpus.scorer
+    for lang in dict.fromkeys(example.lang for example in corpus.examples):
+        check_scorer(scorer, lang)
+    predictions = read_predictions(locate(args.predictions))
+    _warn_of_missing(corpus, predictions)
+    scores = [
+        score_answer(predictions[example.id], example, scorer, example.lang)
+        if example.id in predictions
+        else (0.0, 0.0)
+        for example in corpus.examples
+    ]
+    exact_match, f1 = (100 * fmean(column) for column in zip(*scores, strict=True))
+    if args.json:
+        print(json.dumps({"exact_match": exact_match, "f1": f1}))
+    else:
+        print(f"exact match {exact_match:.2f}, F1 {f1:.2f}")
+        print(f"scorer: {scorer}, questions: {len(scores):,}")
+
+
+def _warn_of_missing(corpus: Corpus, predictions: dict[str, str]) -> None:
+    if missing := [example.id for example in corpus.examples if example.id not in predictions]:
+        log.warning(
+            f"warning: {len(missing):,} of the {len(corpus.examples):,} questions in "
+            f"{printable(corpus.path)} have no prediction and score 0, first {quoted(missing[0])}."
+        )

@@ -1,0 +1,68 @@
+"""Languages and scorers, from what the public data sets put in their ids and file names."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from isdg.corpora.notes import QuestionError, quoted
+from isdg.schema import ScorerName
+
+_TYDI = {
+    "arabic": "ar",
+    "bengali": "bn",
+    "english": "en",
+    "finnish": "fi",
+    "indonesian": "id",
+    "japanese": "ja",
+    "korean": "ko",
+    "russian": "ru",
+    "swahili": "sw",
+    "telugu": "te",
+    "thai": "th",
+}
+_NAMES = _TYDI | {
+    "chinese": "zh",
+    "french": "fr",
+    "german": "de",
+    "greek": "el",
+    "hindi": "hi",
+    "romanian": "ro",
+    "spanish": "es",
+    "turkish": "tr",
+    "vietnamese": "vi",
+}
+_TAG = re.compile(r"([a-z]{2,3}(?:-[a-z]{4})?)(?:-[a-z]{2}|-\d{3})?")
+_MLQA = re.compile(r"(?:dev|test)-context-([a-z]{2})-question-([a-z]{2})\.")
+_XQUAD = re.compile(r"xquad\.([a-z]{2})\.json")
+_SQUAD = re.compile(r"(?:train|dev)-v(?:1\.1|2\.0)[.-]")
+
+
+def language_code(text: str | None) -> str | None:
+    """`en` for `EN`, `en_US` or `English`. A script is kept, as in `zh-hant`."""
+    name = (text or "").strip().lower().replace("_", "-")
+    if not name:
+        return None
+    if tag := _TAG.fullmatch(_NAMES.get(name, name)):
+        return tag[1]
+    raise QuestionError(
+        "bad-language", f"{quoted(name)} is not a language code. Write one such as en, fi or zh."
+    )
+
+
+def tydi_languages(ids: Sequence[str]) -> list[str] | None:
+    """The language of each id, if every one of them starts with a TyDi language's name."""
+    names = [id_.partition("-")[0] for id_ in ids]
+    return [_TYDI[name] for name in names] if _TYDI.keys() >= set(names) else None
+
+
+def named_languages(path: Path) -> tuple[str | None, str | None]:
+    """The languages of the contexts and of the questions, where a published name gives them."""
+    if mlqa := _MLQA.match(path.name):
+        return mlqa[1], mlqa[2]
+    if xquad := _XQUAD.match(path.name):
+        return xquad[1], None
+    return ("en" if _SQUAD.match(path.name) else None), None
+
+
+def named_scorer(path: Path) -> ScorerName:
+    return "mlqa" if _MLQA.match(path.name) else "squad"
