@@ -1,0 +1,108 @@
+"""Parse many texts: each distinct one once, in batches, through the cache."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from tqdm import tqdm
+
+from isdg.errors import IsdgError
+from isdg.parsing.base import USE_FLAT, Parser
+from isdg.parsing.cache import ParseCache, text_key
+from isdg.parsing.chunks import decode
+from isdg.parsing.workers import parse_batches
+from isdg.schema import Parse
+
+# A batch is what an interruption can lose: some seconds of work.
+_BATCH_CHARACTERS = 40_000
+
+
+def parse_texts(
+    parser: Parser, texts: Sequence[str], lang: str, *, workers: int = 1
+) -> list[Parse]:
+    """One parse per text, in order. Equal texts share one `Parse`."""
+    if not parser.cached:
+        distinct = list(dict.fromkeys(texts))
+        parses = dict(zip(distinct, parser.parse(distinct, lang), strict=True))
+        return [parses[text] for text in texts]
+    cache = ParseCache(parser.identity(lang), lang)
+    wanted = {text_key(text): text for text in dict.fromkeys(texts)}
+    parses = {wanted[key]: decode(record) for key, record in cache.read(wanted)}
+    missing = [text for text in wanted.values() if text not in parses]
+    for records in _parse_and_store(parser, missing, lang, cache, workers):
+        parses.update((wanted[key], decode(record)) for key, record in records.items())
+    return [parses[text] for text in texts]
+
+
+def fill_cache(
+    parser: Parser,
+    texts: Sequence[str],
+    lang: str,
+    *,
+    workers: int = 1,
+    shard: tuple[int, int] = (0, 1),
+) -> int:
+    """Parse what the cache lacks of shard `i` of `n`, counted from 0; returns how many texts.
+
+    A text's shard depends on the text alone, so machines need not agree on an order.
+    """
+    index, count = shard
+    if not 0 <= index < count:
+        raise IsdgError(f"there is no shard {index} of {count}. Shards are counted from 0.")
+    cache = ParseCache(parser.identity(lang), lang)
+    if not parser.cached:
+        return 0
+    keyed = ((text_key(text), text) for text in dict.fromkeys(texts))
+    missing = {key: text for key, text in keyed if int.from_bytes(key) % count == index}
+    for key, _ in cache.read(list(missing)):
+        del missing[key]
+    return sum(map(len, _parse_and_store(parser, list(missing.values()), lang, cache, workers)))
+
+
+def _parse_and_store(
+    parser: Parser, texts: list[str], lang: str, cache: ParseCache, workers: int
+) -> Iterator[dict[bytes, bytes]]:
+    """Yield each batch's records once they are on disk. Failures wait until the rest is done."""
+    if not texts:
+        return
+    failures = []
+    outcomes = parse_batches(parser, _batches(texts), lang, workers)
+    with closing(outcomes), _progress(texts, lang) as progress:
+        lengths = {text_key(text): len(text) for text in texts}
+        for outcome in outcomes:
+            cache.write(outcome.records)
+            progress.update(sum(lengths[key] for key in outcome.records))
+            failures += outcome.failures
+            yield outcome.records
+            outcome.records.clear()  # a pool holds on to its results until it ends
+    if failures:
+        raise IsdgError(
+            f'the parser failed on {len(failures)} of {len(texts)} texts in "{lang}", such as '
+            f"{failures[0]}. The other parses are kept; mend or remove what failed. {USE_FLAT}"
+        )
+
+
+def _batches(texts: list[str]) -> list[list[str]]:
+    """Texts of like length go together, which spares padding; the longest go first."""
+    batches: list[list[str]] = []
+    size = _BATCH_CHARACTERS
+    for text in sorted(texts, key=lambda text: (-len(text), text)):
+        if size >= _BATCH_CHARACTERS:
+            batches.append([])
+            size = 0
+        batches[-1].append(text)
+        size += len(text)
+    return batches
+
+
+def _progress(texts: list[str], lang: str) -> tqdm:
+    """Counts characters, since texts get shorter. Silent for the few texts of one question."""
+    return tqdm(
+        desc=f"Parsing {len(texts):,} texts ({lang})",
+        total=sum(map(len, texts)),
+        unit="char",
+        unit_scale=True,
+        file=sys.stderr,
+        mininterval=1,
+        disable=len(texts) <= 2,
+    )

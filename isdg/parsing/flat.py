@@ -1,0 +1,73 @@
+"""The parser for any language: Unicode word and sentence boundaries, and no syntax."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import regex
+
+from isdg.parsing.base import Parser
+from isdg.parsing.trees import RELATION_INDEX, UPOS_INDEX, VERSION, bounded
+from isdg.schema import Parse
+
+# Line-break class SA holds Thai, Lao, Khmer, Burmese and the Tai scripts.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=SA}"
+_SPACE = r"\s\x1c-\x1f"
+
+# With the WORD flag, \B follows the word boundaries of Unicode's annex 29. The first
+# alternative is a short cut for plain words, where that test is needless and slow.
+_WORD = regex.compile(
+    rf"""
+      [A-Za-z0-9]++ (?=[ ?!]|\Z)
+    | [{_UNSPACED}] \p{{M}}*
+    | [^{_SPACE}] (?: \p{{M}} | \B [^{_SPACE}{_UNSPACED}] )*
+    """,
+    regex.WORD | regex.VERBOSE,
+)
+
+# The same annex's sentence boundaries: a full stop ends none before a digit or a lower-case word.
+_SENTENCE_END = regex.compile(
+    r"""
+      [\p{SB=Sep}\r\n]
+    | (?: \p{SB=STerm} | \p{SB=ATerm} (?! \d | [^\p{L}\p{SB=ATerm}\p{SB=STerm}\r\n]*+ \p{Ll} ) )
+      \p{SB=Close}*+ \p{SB=Sp}*+ (?! [\p{SB=SContinue}\p{SB=STerm}\p{SB=ATerm}] )
+    """,
+    regex.VERBOSE,
+)
+
+
+class FlatParser(Parser):
+    """Every word is tagged X and hangs, as `dep`, on the first word of its sentence."""
+
+    def identity(self, lang: str) -> str:
+        return f"flat/{VERSION}/regex-{regex.__version__}"
+
+    def parse(self, texts: Sequence[str], lang: str) -> list[Parse]:
+        return [_parse(text) for text in texts]
+
+
+def _parse(text: str) -> Parse:
+    spans = [match.span() for match in _WORD.finditer(text)]
+    columns = np.empty((6, len(spans)), dtype=np.int32)
+    starts, ends, upos, heads, relations, sentences = columns
+    starts[:] = [start for start, _ in spans]
+    ends[:] = [end for _, end in spans]
+    upos[:] = UPOS_INDEX["X"]
+    relations[:] = RELATION_INDEX["dep"]
+    for number, (first, last) in enumerate(_sentences(text, spans)):
+        sentences[first:last] = number
+        heads[first:last] = first
+        heads[first], relations[first] = -1, RELATION_INDEX["root"]
+    forms = tuple(text[start:end] for start, end in spans)
+    return Parse(forms, starts, ends, upos, heads, relations, sentences)
+
+
+def _sentences(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Sentences as ranges of words. A stop inside a word, as in `U.S`, ends none."""
+    cuts = {0, len(spans)}
+    for match in _SENTENCE_END.finditer(text):
+        following = bisect_left(spans, (match.end(), 0))
+        if following and spans[following - 1][1] <= match.end():
+            cuts.add(following)
+    return [part for first, last in pairwise(sorted(cuts)) for part in bounded(first, last)]

@@ -1,0 +1,122 @@
+"""The Stanza adapter. None of Stanza's document classes get past it."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from isdg.errors import IsdgError
+from isdg.parsing.base import Parser, fingerprint
+from isdg.parsing.stanza_models import Models, find_models, stanza_versions
+from isdg.parsing.trees import MAX_SENTENCE_TOKENS, VERSION, Token, Word, bounded, build_parse
+from isdg.schema import Parse
+
+
+class StanzaParser(Parser):
+    """Stanza's tokeniser, tagger, lemmatiser and parser, from one of its packages."""
+
+    def __init__(self, package: str = "default") -> None:
+        self._package = package.lower()
+        self._identities: dict[str, str] = {}
+        self._pipelines: dict[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_pipelines": {}}
+
+    def identity(self, lang: str) -> str:
+        if lang not in self._identities:
+            models = fingerprint(find_models(lang, self._package).files)
+            self._identities[lang] = f"stanza/{VERSION}/{stanza_versions()[0]}/{models}"
+        return self._identities[lang]
+
+    def parse(self, texts: Sequence[str], lang: str) -> list[Parse]:
+        with _random_state_kept():
+            if lang not in self._pipelines:
+                self._pipelines[lang] = _load(find_models(lang, self._package))
+            documents = _annotate(self._pipelines[lang], [text for text in texts if text.strip()])
+        found = {document.text: document.sentences for document in documents}
+        return [build_parse(text, map(_tokens, found.get(text, []))) for text in texts]
+
+
+@contextmanager
+def _random_state_kept() -> Iterator[None]:
+    """Stanza draws random numbers; a seeded run must not depend on whether the cache was warm."""
+    import torch
+
+    state = random.getstate()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(state)
+
+
+def _load(models: Models) -> Any:
+    import stanza
+
+    try:
+        return stanza.Pipeline(
+            models.lang,
+            dir=str(models.folder),
+            package=None,
+            processors=dict(models.processors),
+            download_method=None,
+            logging_level="CRITICAL",
+            tokenize_batch_size=32,
+            pos_batch_size=250,
+            depparse_batch_size=2000,
+        )
+    except Exception as error:
+        folder = models.folder / models.lang
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise IsdgError(
+            f"Stanza cannot load its models in {folder} ({cause}). "
+            "If they are damaged, delete that folder to have them downloaded again."
+        ) from error
+
+
+def _annotate(pipeline: Any, texts: list[str]) -> list[Any]:
+    """Run the pipeline in two parts, so that long sentences are cut before they are parsed."""
+    from stanza import Document
+
+    if not texts:
+        return []
+    blank = [Document([], text=text) for text in texts]
+    tokenised = pipeline.processors["tokenize"].bulk_process(blank)
+    documents = [_cut_long_sentences(document) for document in tokenised if document.sentences]
+    return pipeline.process(documents, processors=set(pipeline.processors) - {"tokenize"})
+
+
+def _cut_long_sentences(document: Any) -> Any:
+    from stanza import Document
+
+    if all(len(sentence.tokens) <= MAX_SENTENCE_TOKENS for sentence in document.sentences):
+        return document
+    sentences = [
+        [_entry(number, token) for number, token in enumerate(sentence.tokens[first:last], 1)]
+        for sentence in document.sentences
+        for first, last in bounded(0, len(sentence.tokens))
+    ]
+    return Document(sentences, text=document.text)
+
+
+def _entry(number: int, token: Any) -> dict[str, Any]:
+    """A token as Stanza's tokeniser writes it; `misc` marks those to expand into words."""
+    return {
+        "id": (number,),
+        "text": token.text,
+        "misc": token.misc,
+        "start_char": token.start_char,
+        "end_char": token.end_char,
+    }
+
+
+def _tokens(sentence: Any) -> list[Token]:
+    return [
+        Token(
+            token.start_char,
+            token.end_char,
+            [Word(word.text or "", word.upos, word.head, word.deprel) for word in token.words],
+        )
+        for token in sentence.tokens
+    ]

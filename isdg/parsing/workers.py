@@ -1,0 +1,86 @@
+"""Parse batches of texts, in this process or in several."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from typing import NamedTuple
+
+from isdg.errors import IsdgError
+from isdg.parsing.base import Parser, quote
+from isdg.parsing.cache import text_key
+from isdg.parsing.chunks import encode
+
+_parser: Parser  # in a worker: its own copy, which keeps its pipelines between batches
+
+
+class Outcome(NamedTuple):
+    """A batch's encoded parses by key, and a description of each text that failed."""
+
+    records: dict[bytes, bytes]
+    failures: list[str]
+
+
+def parse_batches(
+    parser: Parser, batches: list[list[str]], lang: str, workers: int
+) -> Generator[Outcome, None, None]:
+    """The batches' outcomes, in the order in which they finish."""
+    workers = min(workers, len(batches))
+    if workers <= 1:
+        yield from (_parse_batch(parser, batch, lang) for batch in batches)
+        return
+    # A forked child of a process that has used threads or CUDA may hang.
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (parser,))
+    try:
+        for future in as_completed([pool.submit(_work, batch, lang) for batch in batches]):
+            yield future.result()
+    except BrokenProcessPool as error:
+        raise IsdgError(
+            "a parsing worker died, most likely for lack of memory. Finished parses are kept: run "
+            "again with fewer workers. (A script that starts workers needs the guard "
+            '`if __name__ == "__main__":`.)'
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _parse_batch(parser: Parser, texts: list[str], lang: str) -> Outcome:
+    """A batch that fails is halved until the texts at fault stand alone."""
+    try:
+        parses = parser.parse(texts, lang)
+    except IsdgError:
+        raise
+    except Exception as error:
+        if len(texts) == 1:
+            return Outcome({}, [f"{quote(texts[0])} ({type(error).__name__}: {error})"])
+    else:
+        pairs = zip(texts, parses, strict=True)
+        return Outcome({text_key(text): encode(parse) for text, parse in pairs}, [])
+    left = _parse_batch(parser, texts[: len(texts) // 2], lang)
+    right = _parse_batch(parser, texts[len(texts) // 2 :], lang)
+    return Outcome(left.records | right.records, left.failures + right.failures)
+
+
+def _start_worker(parser: Parser) -> None:
+    global _parser
+    _parser = parser
+    os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    if torch := sys.modules.get("torch"):  # imported with the main script, before the variables
+        torch.set_num_threads(1)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(texts: list[str], lang: str) -> Outcome:
+    return _parse_batch(_parser, texts, lang)
