@@ -2,6 +2,7 @@
 
 import ast
 import datetime
+import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
@@ -29,6 +30,7 @@ _SPELLINGS = {
 _FIELDS = {name: field for field, names in _SPELLINGS.items() for name in names.split()}
 _NO_OFFSET = {"", "-", "-1", "-1.0", "na", "n/a", "#n/a", "nan", "null", "none"}
 _OFFSET = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3}){1,2}|\d{1,12})(?:[.,]0+)?")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?0*\d")
 _FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True)
 _FLAGS |= dict.fromkeys(["false", "no", "0", "0.0"], False)
 
@@ -43,7 +45,9 @@ def to_row(record: Mapping[str, Any]) -> Row:
     row: Row = {}
     for name, value in record.items():
         field = field_named(name)
-        if field and value is not None and row.setdefault(field, value) != value:
+        if not field or value is None or (isinstance(value, float) and math.isnan(value)):
+            continue
+        if row.setdefault(field, value) != value:
             raise named_twice(field)
     return row
 
@@ -56,7 +60,7 @@ def as_text(field: str, value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, float):
-        return "" if value != value else str(value).removesuffix(".0")
+        return str(value).removesuffix(".0")
     if isinstance(value, (int, Decimal, datetime.date)) and not isinstance(value, bool):
         return str(value)
     raise QuestionError(
@@ -123,6 +127,8 @@ def _offset(value: Any) -> int | None:
         return None
     if number := _OFFSET.fullmatch(text):
         return int(re.sub(r"\D", "", number[1]))
+    if _EXPONENT.fullmatch(text) and float(text).is_integer():
+        return int(float(text))
     raise QuestionError(
         "bad-field",
         f"`answer_start` is {quoted(text)}. Give a whole number of characters, or leave it empty.",

@@ -20,7 +20,7 @@ def read_rows(path: Path) -> Iterator[Row]:
     if data.startswith(b"PAR1"):
         return _parquet_rows(data)
     text = decode(data)
-    if _JSON_START.match(text):
+    if _JSON_START.match(text) or path.name.removesuffix(".gz").endswith((".json", ".jsonl")):
         return (row for value in json_values(text) for row in _json_rows(value))
     return table_rows(text)
 

@@ -34,6 +34,7 @@ _NAMES = _TYDI | {
 _TAG = re.compile(r"([a-z]{2,3}(?:-[a-z]{4})?)(?:-[a-z]{2}|-\d{3})?")
 _MLQA = re.compile(r"(?:dev|test)-context-([a-z]{2})-question-([a-z]{2})\.")
 _XQUAD = re.compile(r"xquad\.([a-z]{2})\.json")
+_TYDI_FILE = re.compile(r"tydiqa-goldp-(?:train|dev)-([a-z]+)\.")
 _SQUAD = re.compile(r"(?:train|dev)-v(?:1\.1|2\.0)[.-]")
 
 
@@ -61,6 +62,8 @@ def named_languages(path: Path) -> tuple[str | None, str | None]:
         return mlqa[1], mlqa[2]
     if xquad := _XQUAD.match(path.name):
         return xquad[1], None
+    if tydi := _TYDI_FILE.match(path.name):
+        return _TYDI.get(tydi[1]), None
     return ("en" if _SQUAD.match(path.name) else None), None
 
 

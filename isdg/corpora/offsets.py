@@ -1,9 +1,9 @@
 """Find where an answer lies in its context, whatever its offset was counted in."""
 
 import re
-import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from unicodedata import normalize
 
 from isdg.corpora.notes import QuestionError, quoted
 from isdg.schema import Gold
@@ -16,6 +16,9 @@ _COUNTS: dict[str, tuple[str, Callable[[str], int]]] = {
     "utf16-offset": ("counts UTF-16 units", lambda text: len(text.encode("utf-16-le")) // 2),
     "crlf-offset": ("counts line ends as one", lambda text: len(text) - text.count("\r\n")),
     "lf-offset": ("counts line ends as two", lambda text: len(text) + text.count("\n")),
+    "nfc-offset": ("counts composed letters", lambda text: len(normalize("NFC", text))),
+    "nfd-offset": ("counts accents apart", lambda text: len(normalize("NFD", text))),
+    "indent-offset": ("leaves out leading space", lambda text: len(text.lstrip())),
 }
 
 
@@ -55,7 +58,7 @@ def _as_in_context(text: str, context: str) -> str:
 
 
 def _near_miss(text: str, context: str) -> str:
-    if unicodedata.normalize("NFKC", text) in unicodedata.normalize("NFKC", context):
+    if normalize("NFKC", text) in normalize("NFKC", context):
         return ", except in another Unicode form"
     return ", except in another case" if text.casefold() in context.casefold() else ""
 
@@ -64,8 +67,8 @@ def _moved(text: str, stated: int, context: str) -> tuple[int, Repair]:
     places = {
         start: (kind, f"the offset {stated} {wording}; the answer is at character {start}.")
         for kind, (wording, length) in reversed(_COUNTS.items())
-        for start in _recounted(stated, context, length)
-        if context.startswith(text, start)
+        if (start := _recounted(stated, context, length)) is not None
+        and context.startswith(text, start)
     }
     if len(places) == 1:
         return places.popitem()
@@ -80,11 +83,10 @@ def _moved(text: str, stated: int, context: str) -> tuple[int, Repair]:
     )
 
 
-def _recounted(stated: int, context: str, length: Callable[[str], int]) -> Iterator[int]:
+def _recounted(stated: int, context: str, length: Callable[[str], int]) -> int | None:
     """The character that lies at `stated` by another count, if one does."""
     start = bisect_right(range(len(context) + 1), stated, key=lambda i: length(context[:i])) - 1
-    if length(context[:start]) == stated:
-        yield start
+    return start if length(context[:start]) == stated else None
 
 
 def _occurs_once(text: str, context: str) -> bool:

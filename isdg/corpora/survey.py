@@ -75,6 +75,9 @@ def _all_rows(path: Path) -> list[Row]:
             f"it holds more than the limit of {limits.MAX_QUESTIONS:,} questions. "
             "Split it into smaller files."
         )
+    for name in ("question", "context"):
+        if not any(name in row for row in rows):
+            raise IsdgError(f"no row has a `{name}`. Give that name to the field that holds it.")
     return rows
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,6 +14,11 @@ _HEADER_WITHIN_LINES = 50
 
 
 def table_rows(text: str) -> Iterator[Row]:
+    if max(text.count("\n"), text.count("\r")) > limits.MAX_TABLE_LINES:
+        raise IsdgError(
+            f"it has more than the limit of {limits.MAX_TABLE_LINES:,} lines. "
+            "Split it into smaller files."
+        )
     lines = io.StringIO(text, newline="")
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
     header_line, delimiter, padded, header = _find_header(lines)
@@ -38,8 +42,8 @@ def _find_header(lines: Iterator[str]) -> tuple[int, str, bool, list[str]]:
             if {"question", "context"} <= set(map(field_named, cells)):
                 return number, delimiter, f"{delimiter} " in line, cells
     raise IsdgError(
-        f"it is not JSON or Parquet, and none of its first {_HEADER_WITHIN_LINES} lines is a header "
-        "with `question` and `context` columns. Add or rename the header."
+        f"it is not JSON or Parquet, and none of its first {_HEADER_WITHIN_LINES} lines is a "
+        "header with `question` and `context` columns. Add or rename the header."
     )
 
 
@@ -64,7 +68,8 @@ def _records(
     records, number = [], first
     try:
         for cells in reader:
-            records.append((number, cells))
+            if any(cells):
+                records.append((number, cells))
             number = first + reader.line_num
     except csv.Error:
         if delimiter != "\t":
@@ -73,5 +78,5 @@ def _records(
                 'cell. Quote the whole cell, and write each quote inside it as "".'
             ) from None
         # Much TSV has no quoting at all, so a quote at the start of a cell is just text.
-        return enumerate((re.sub(r"[\r\n]+$", "", line).split("\t") for line in lines), first)
+        return enumerate((line.rstrip("\r\n").split("\t") for line in lines), first)
     return iter(records)
