@@ -1,0 +1,1 @@
+"""The inter-sentence dependency graph, in NumPy: relations, edges and root paths."""

@@ -1,0 +1,1 @@
+"""The network: a backbone, the ISDG encoder and the span head."""

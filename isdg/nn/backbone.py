@@ -1,0 +1,141 @@
+"""Finding, loading and storing a Hugging Face encoder."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import nn
+from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+
+from isdg.errors import IsdgError
+
+log = logging.getLogger(__name__)
+
+FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+"""All that a backbone needs besides its weights."""
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """A pretrained encoder's name, architecture and tokeniser. The weights load on demand."""
+
+    name: str
+    config: PretrainedConfig
+    tokenizer: PreTrainedTokenizerBase
+
+    @classmethod
+    def find(cls, name: str) -> "Backbone":
+        """By its name on the Hugging Face Hub, or its folder."""
+        with _loading(name):
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise IsdgError(
+                f"the backbone {name!r} has no tokeniser that gives character offsets. "
+                "Choose one with a tokenizer.json."
+            )
+        return cls(name, config, tokenizer)
+
+    @classmethod
+    def from_files(cls, name: str, files: Mapping[str, str]) -> "Backbone":
+        with tempfile.TemporaryDirectory() as folder:
+            for file in FILES:
+                Path(folder, file).write_text(files[file], encoding="utf-8")
+            found = cls.find(folder)
+        return cls(name, found.config, found.tokenizer)
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.config.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+            return {file: Path(folder, file).read_text(encoding="utf-8") for file in FILES}
+
+    def check_window(self, window: int) -> None:
+        positions = getattr(self.config, "max_position_embeddings", window)
+        if "roberta" in self.config.model_type:
+            positions -= self.padding_id + 1
+        if window > positions:
+            raise IsdgError(
+                f"{self.name} reads at most {positions} subtokens. Lower model.inputs.window."
+            )
+
+    @property
+    def answers_questions(self) -> bool:
+        return any(
+            name.endswith("ForQuestionAnswering") for name in self.config.architectures or ()
+        )
+
+    @property
+    def overflows_in_float16(self) -> bool:
+        return "t5" in self.config.model_type
+
+    @property
+    def padding_id(self) -> int:
+        return self.tokenizer.pad_token_id or 0
+
+    def pretrained(self) -> tuple[PreTrainedModel, nn.Linear | None]:
+        """The encoder with its published weights, and its span head if it has one."""
+        answers = self.answers_questions
+        if answers and "t5" in self.config.model_type:
+            log.warning("%s answers through its decoder, so its span head is not used.", self.name)
+            answers = False
+        kind = transformers.AutoModelForQuestionAnswering if answers else self._encoder_class
+        with _loading(self.name):
+            model, report = kind.from_pretrained(
+                self.name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            )
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            log.warning("%s has no weights for %s; they start at random.", self.name, missing)
+        if not answers:
+            return _trainable(model), None
+        head = getattr(model, "qa_outputs", None)
+        if not isinstance(head, nn.Linear):
+            log.warning(
+                "the span head of %s is not one linear layer, so it is not used.", self.name
+            )
+            head = None
+        return _trainable(model.base_model), head
+
+    def untrained(self) -> PreTrainedModel:
+        """The same encoder with random weights, ready for stored ones."""
+        return _trainable(self._encoder_class.from_config(self.config, dtype=torch.float32))
+
+    @property
+    def _encoder_class(self) -> Any:
+        # AutoModel would add T5's decoder; AutoModelForTextEncoding does not know every encoder.
+        if type(self.config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING:
+            return transformers.AutoModelForTextEncoding
+        return transformers.AutoModel
+
+
+def _trainable(model: PreTrainedModel) -> PreTrainedModel:
+    """In training mode, and without the pooler, which would never get a gradient."""
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None  # type: ignore[assignment]
+    return model.train()
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Silence the report on unused heads, and explain a failure."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().splitlines()[0]
+        raise IsdgError(
+            f"cannot load the backbone {name!r}: {reason} Give the name of an encoder on the "
+            "Hugging Face Hub, or a folder that holds one."
+        ) from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)

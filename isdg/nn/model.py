@@ -1,0 +1,80 @@
+"""Backbone, ISDG encoder and span head, and the loss that trains them (Eq. 1-2)."""
+
+import logging
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from isdg.config import EncoderConfig
+from isdg.nn.batch import Batch
+from isdg.nn.encoder import IsdgEncoder, initialise
+
+log = logging.getLogger(__name__)
+
+# Given a plain mask, Transformers asks the device whether any of it is padding, and waits.
+# These architectures take a finished one instead.
+_TAKE_FINISHED_MASKS = {"bert", "distilbert", "electra", "mt5", "roberta", "t5", "xlm-roberta"}
+
+
+class SpanModel(nn.Module):
+    """Scores every token as the start and as the end of the answer."""
+
+    def __init__(
+        self, backbone: PreTrainedModel, config: EncoderConfig, head: nn.Linear | None = None
+    ) -> None:
+        super().__init__()
+        self.backbone = backbone
+        sizes = backbone.config
+        self.encoder = IsdgEncoder(sizes.hidden_size, sizes.num_attention_heads, config)
+        untouched = not (config.uses_syntax or config.final_layers)
+        if head is not None and not (untouched or config.fusion == "gated"):
+            log.warning("The backbone's span head is kept only with model.encoder.fusion: gated.")
+            head = None
+        self.head = head or nn.Linear(self.encoder.width, 2).apply(initialise)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """returns: (windows, tokens, 2) start and end logits, minus infinity at padding"""
+        hidden = self._run_backbone(batch).last_hidden_state
+        logits = self.head(self.encoder(hidden, batch)).float()
+        return logits.masked_fill(~batch.mask[..., None], -torch.inf)
+
+    def attention_weights(self, batch: Batch) -> dict[str, Tensor]:
+        """Of the backbone's last layer and the global component: (windows, heads, tokens, tokens)."""
+        fused = self.backbone.config._attn_implementation
+        self.backbone.set_attn_implementation("eager")
+        try:
+            output = self._run_backbone(batch, output_attentions=True)
+        finally:
+            self.backbone.set_attn_implementation(fused)
+        weights = {"backbone": output.attentions[-1]}
+        if (block := self.encoder.global_block) is not None and batch.outgoing and batch.incoming:
+            x = self.encoder.with_upos(output.last_hidden_state, batch)
+            weights["global"] = block.weights(x, batch.mask, batch.outgoing, batch.incoming)
+        return weights
+
+    def checkpoint_activations(self) -> None:
+        """Save memory by running each block's forward pass again in the backward pass."""
+        self.backbone.gradient_checkpointing_enable({"use_reentrant": False})
+        self.encoder.checkpointing = True
+
+    def _run_backbone(self, batch: Batch, **options: Any) -> Any:
+        config, mask = self.backbone.config, batch.mask
+        if config.model_type in _TAKE_FINISHED_MASKS:
+            mask = torch.where(mask, 0.0, -torch.inf).to(self.head.weight.dtype)[:, None, None]
+        else:
+            mask = mask.long()
+        if getattr(config, "type_vocab_size", 0) > 1:
+            options["token_type_ids"] = batch.types
+        return self.backbone(input_ids=batch.ids, attention_mask=mask, **options)
+
+
+def span_loss(logits: Tensor, answers: Tensor) -> Tensor:
+    """The mean cross-entropy of the gold start and the gold end.
+
+    logits:  (windows, tokens, 2)
+    answers: (windows, 2)
+    """
+    return F.cross_entropy(logits, answers)
