@@ -40,6 +40,9 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _dispatch(argv: list[str]) -> None:
     name = _overview().parse_args(argv[:1] or ["--help"]).command
+    if name == "prepare":
+        import_module("isdg.commands.prepare").run(argv[1:])
+        return
     if name in LIGHTNING_COMMANDS:
         import_module("isdg.commands.lightning").run(argv)
         return

@@ -28,6 +28,14 @@ def locate(path: str | Path) -> Path:
     return Path(path).expanduser()
 
 
+def locate_config(path: str) -> str:
+    """`configs/NAME` is the user's file if there is one, else the shipped file of that name."""
+    if not path.startswith("configs/"):
+        return path
+    places = (Path(path), PACKAGE / path, PACKAGE.parent / path)  # a wheel, then a checkout
+    return next((str(place) for place in places if place.is_file()), path)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`; the file or folder made there then takes its place."""
@@ -53,3 +61,12 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_json(path: Path, value: object) -> None:
     with atomic(path) as scratch:
         scratch.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+
+
+def check_format(path: Path, found: object, newest: int) -> None:
+    """Refuse what a later release stored, rather than misread it."""
+    if found not in range(1, newest + 1):
+        raise IsdgError(
+            f"{path} is in format {found!r}, and this isdg reads formats up to {newest}. "
+            "Upgrade isdg."
+        )

@@ -1,0 +1,9 @@
+# The backbone and the span head alone. It needs no parser.
+model:
+  inputs:
+    tokenization: native
+  encoder:
+    upos: false
+    local_layers: 0
+    global_paths: false
+    final_layers: 0

@@ -1,0 +1,11 @@
+# The paper's +L&G, its full model.
+model:
+  inputs:
+    tokenization: words
+  encoder:
+    upos: true
+    local_layers: 1
+    global_paths: true
+    final_layers: 1
+    mask: soft
+    fusion: replace

@@ -1,0 +1,11 @@
+# The paper's +L.
+model:
+  inputs:
+    tokenization: words
+  encoder:
+    upos: true
+    local_layers: 2
+    global_paths: false
+    final_layers: 1
+    mask: soft
+    fusion: replace

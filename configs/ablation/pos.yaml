@@ -1,0 +1,9 @@
+# The paper's +POS.
+model:
+  inputs:
+    tokenization: words
+  encoder:
+    upos: true
+    local_layers: 0
+    global_paths: false
+    final_layers: 0

@@ -1,0 +1,2 @@
+model:
+  backbone: google-bert/bert-base-multilingual-cased

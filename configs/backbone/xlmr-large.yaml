@@ -1,0 +1,2 @@
+model:
+  backbone: FacebookAI/xlm-roberta-large

@@ -1,0 +1,68 @@
+"""What a checkpoint holds besides Lightning's own entries, and how it is read."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from isdg.config import EncoderConfig, InputConfig
+from isdg.errors import IsdgError
+from isdg.files import check_format
+from isdg.nn.backbone import Backbone
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The entry `isdg` of a checkpoint. With it, a checkpoint needs neither hub nor folder.
+
+    backbone:            the backbone's config and tokeniser files
+    no_answer_threshold: tuned at the latest validation
+    scores:              of the latest validation, by set
+    """
+
+    backbone: dict[str, str]
+    no_answer_threshold: float | None
+    scores: dict[str, dict[str, Any]]
+
+    def to_entry(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A checkpoint's content, with its tensors mapped rather than read."""
+
+    settings: dict[str, Any]
+    extras: Extras
+    weights: Mapping[str, torch.Tensor]
+
+    @classmethod
+    def read(cls, path: Path) -> "Checkpoint":
+        try:
+            stored = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+            entry = dict(stored["isdg"])
+        except Exception as error:  # a damaged archive or pickle can raise anything
+            raise IsdgError(
+                f"{path} is not an isdg checkpoint, or is damaged. Give a .ckpt file that "
+                "`isdg fit` wrote, or its run folder."
+            ) from error
+        check_format(path, entry.pop("format"), FORMAT)
+        weights = {
+            key.removeprefix("network."): value for key, value in stored["state_dict"].items()
+        }
+        return cls(dict(stored["hyper_parameters"]), Extras(**entry), weights)
+
+    def backbone(self) -> Backbone:
+        return Backbone.from_files(self.settings["backbone"], self.extras.backbone)
+
+    @property
+    def inputs(self) -> InputConfig:
+        return InputConfig(**self.settings["inputs"])
+
+    @property
+    def encoder(self) -> EncoderConfig:
+        return EncoderConfig(**self.settings["encoder"])

@@ -1,0 +1,214 @@
+"""`fit`, `validate`, `test` and `predict`: LightningCLI, with a folder for every run."""
+
+import logging
+import os
+import sys
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from jsonargparse import Namespace
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
+from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+
+from isdg.checkpoints import Checkpoint
+from isdg.datamodules.datamodule import QADataModule
+from isdg.files import locate_config
+from isdg.lightning_modules.attention import AttentionProbe
+from isdg.lightning_modules.checkpointing import AtomicCheckpointIO, Checkpoints
+from isdg.lightning_modules.module import QAModule
+from isdg.lightning_modules.recording import Recorder, print_scores
+from isdg.lightning_modules.vitals import Vitals
+from isdg.runs import Run, find_checkpoint, require_checkpoint
+
+log = logging.getLogger(__name__)
+
+_TRAINER_DEFAULTS = {
+    "default_root_dir": "runs",
+    "max_epochs": 2,
+    "gradient_clip_val": 1.0,
+    "log_every_n_steps": 20,
+    "num_sanity_val_steps": 0,
+    "use_distributed_sampler": False,
+}
+_NEEDLESS_WARNINGS = (
+    "LightningCLI's args parameter is intended",
+    ".* does not have many workers",
+    "It is recommended to use `self.log",  # every process logs the same gathered figure
+    "You're resuming from a checkpoint that ended before the epoch ended",  # our sampler resumes
+    "The number of training batches .* is smaller than the logging interval",
+    "Experiment logs directory .* exists",
+    ".*LeafSpec",
+)
+
+
+@dataclass(frozen=True)
+class Wandb:
+    """Weights & Biases.
+
+    Args:
+        mode: By default `WANDB_MODE`, else `offline`, which needs no account and sends nothing.
+        project: The project to log to.
+        name: The run's name; by default that of its folder.
+        group: By default the name of `trainer.default_root_dir`.
+    """
+
+    mode: Literal["online", "offline", "disabled"] | None = None
+    project: str = "isdg"
+    name: str | None = None
+    group: str | None = None
+
+
+class IsdgCLI(LightningCLI):
+    """Adds run folders, checkpoints found by folder, and the callbacks that every run has."""
+
+    model: QAModule
+    datamodule: QADataModule
+
+    def __init__(self, argv: list[str], **options: Any) -> None:
+        for message in _NEEDLESS_WARNINGS:
+            warnings.filterwarnings("ignore", message)
+        self.checkpoint: Checkpoint | None = None
+        super().__init__(
+            QAModule,
+            QADataModule,
+            args=_with_shipped_configs(argv),
+            trainer_defaults=_TRAINER_DEFAULTS,
+            seed_everything_default=0,
+            save_config_callback=None,
+            auto_configure_optimizers=False,
+            load_from_checkpoint_support=False,
+            **options,
+        )
+
+    @property
+    def settings(self) -> Namespace:
+        command = self.config.get("subcommand")
+        return self.config[command] if command else self.config
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_argument("--wandb", type=Wandb, default=Wandb())
+        parser.add_argument(
+            "--checkpoint_every",
+            type=int,
+            default=1000,
+            help="Steps between saves of last.ckpt, besides the end of each epoch.",
+        )
+        parser.add_argument(
+            "--attention_batches",
+            type=int,
+            default=0,
+            help="In validate and test, measure attention distances on this many batches a set.",
+        )
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        super().parse_arguments(parser, args)
+        if self.settings.get("ckpt_path"):
+            path = self._find_checkpoint(str(self.settings.ckpt_path))
+            self.settings.ckpt_path = path and str(path)
+            if path:
+                self.checkpoint = Checkpoint.read(path)
+                _warn_of_overridden(self.settings.model, self.checkpoint)
+
+    def instantiate_trainer(self, **options: Any) -> Trainer:
+        if self.checkpoint:
+            self.model.adopt(self.checkpoint)
+        given = self.config_init[str(self.subcommand)]
+        self.model.check_precision(given.trainer.precision)
+        self.run = Run.new(Path(given.trainer.default_root_dir or "."), str(self.subcommand))
+        return super().instantiate_trainer(
+            callbacks=[*_as_list(given.trainer.callbacks), *self._callbacks()],
+            logger=self._loggers(given.trainer.logger, given.wandb),
+            plugins=[*_as_list(given.trainer.plugins), AtomicCheckpointIO()],
+            enable_checkpointing=self.subcommand == "fit"
+            and given.trainer.enable_checkpointing is not False,
+        )
+
+    def validate(self, **options: Any) -> None:
+        self.trainer.validate(**{**options, "verbose": False})
+
+    def test(self, **options: Any) -> None:
+        self.trainer.test(**{**options, "verbose": False})
+
+    def predict(self, **options: Any) -> None:
+        self.trainer.predict(**{**options, "return_predictions": False})
+
+    def before_test(self) -> None:
+        if not (self.checkpoint or self.model.backbone.answers_questions):
+            log.warning("No --ckpt_path was given, so the span head is untrained.")
+
+    before_validate = before_predict = before_test
+
+    def _find_checkpoint(self, given: str) -> Path | None:
+        """`best` and `last` look under the root folder, and `fit` starts anew if it is empty."""
+        fitting = self.config.get("subcommand") == "fit"
+        if given not in ("best", "last"):
+            return require_checkpoint(Path(given).expanduser(), "last" if fitting else "best")
+        root = Path(self.settings.trainer.default_root_dir or ".")
+        return (find_checkpoint if fitting and given == "last" else require_checkpoint)(root, given)
+
+    def _callbacks(self) -> list[Callback]:
+        settings = self.settings
+        config = self._parser(self.subcommand).dump(settings, skip_none=False)
+        callbacks: list[Callback] = [Recorder(self.run, config)]
+        if self.subcommand == "fit":
+            callbacks.append(Vitals())
+            if settings.trainer.enable_checkpointing is not False:
+                callbacks.append(Checkpoints(self.run, settings.checkpoint_every))
+        elif settings.attention_batches > 0:
+            callbacks.append(AttentionProbe(self.run, settings.attention_batches))
+        return callbacks
+
+    def _loggers(self, given: Any, wandb: Wandb) -> list[Logger]:
+        """A CSV file always; then the loggers of `trainer.logger`, or W&B if it names none."""
+        folder = self.run.folder
+        loggers: list[Logger] = [CSVLogger(folder, name="", version="")]
+        mode = wandb.mode or os.environ.get("WANDB_MODE") or "offline"
+        if given not in (None, True) or mode == "disabled":
+            return loggers + (_as_list(given) if given is not True else [])
+        name, group = wandb.name or folder.name, wandb.group or folder.resolve().parent.name
+        options = {"group": group, "mode": mode, "job_type": self.subcommand}
+        return [*loggers, WandbLogger(name, folder, project=wandb.project, **options)]  # type: ignore[arg-type]
+
+
+def run(argv: list[str]) -> None:
+    try:
+        cli = IsdgCLI(argv, parser_kwargs={"prog": "isdg"})
+    finally:
+        _finish_wandb()
+    if cli.trainer.is_global_zero:
+        if cli.subcommand in ("validate", "test"):
+            print_scores(cli.model.scores)
+        log.info("Saved in %s", cli.run.folder)
+
+
+def _finish_wandb() -> None:
+    if wandb := sys.modules.get("wandb"):
+        wandb.finish(exit_code=int(sys.exception() is not None))
+
+
+def _with_shipped_configs(argv: list[str]) -> list[str]:
+    """Let `--config configs/NAME` mean the package's own file where the user has none."""
+    found = []
+    for previous, argument in zip(["", *argv], argv, strict=False):
+        flag, _, value = argument.partition("=")
+        if previous in ("-c", "--config"):
+            argument = locate_config(argument)
+        elif flag == "--config" and value:
+            argument = f"{flag}={locate_config(value)}"
+        found.append(argument)
+    return found
+
+
+def _warn_of_overridden(asked: Namespace, checkpoint: Checkpoint) -> None:
+    defaults = QAModule().hparams
+    for group in ("inputs", "encoder", "optimizer"):
+        for name, stored in checkpoint.settings[group].items():
+            if asked[group][name] not in (stored, defaults[group][name]):
+                log.warning("model.%s.%s stays %s, as in the checkpoint.", group, name, stored)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list) else [value] if value else []

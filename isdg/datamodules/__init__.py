@@ -1,0 +1,1 @@
+"""From examples to batches: subtokens, windows, the feature store and the DataModule."""

@@ -1,0 +1,129 @@
+"""Grouping windows by length, sharing the groups among processes, and padding them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from isdg.config import EncoderConfig
+from isdg.datamodules.windows import TOKEN, Window
+from isdg.graph import paths
+from isdg.graph.edges import edges_of
+from isdg.graph.nodes import Ints, Records
+from isdg.graph.relations import NO_TAG
+from isdg.nn.batch import Batch, Edges, Paths
+
+_BATCHES_PER_POOL = 50
+"""Windows are sorted by length within pools of this many batches, so that epochs differ."""
+
+
+class Collator:
+    """Pads windows to the longest of them, and adds the parts of the graph that a model reads."""
+
+    def __init__(self, encoder: EncoderConfig, padding_id: int) -> None:
+        self.encoder = encoder
+        self.padding_id = padding_id
+
+    def __call__(self, windows: Sequence[Window]) -> Batch:
+        lengths = np.array([len(window.tokens) for window in windows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        tokens = np.zeros(mask.shape, TOKEN)
+        tokens["id"], tokens["upos"] = self.padding_id, NO_TAG
+        tokens["parent"] = tokens["sentence"] = -1
+        for row, window in zip(tokens, windows, strict=True):
+            row[: len(window.tokens)] = window.tokens
+        outgoing, incoming = self._paths(tokens) if self.encoder.global_paths else (None, None)
+        return Batch(
+            ids=_tensor(tokens["id"]),
+            types=_tensor(tokens["type"]),
+            mask=torch.from_numpy(mask),
+            upos=_tensor(tokens["upos"]),
+            sentences=_tensor(tokens["sentence"]),
+            answers=torch.tensor([(window.first, window.last) for window in windows]),
+            edges=_edges(windows, mask.shape[1]) if self.encoder.local_layers else None,
+            outgoing=outgoing,
+            incoming=incoming,
+        )
+
+    def _paths(self, tokens: Records) -> tuple[Paths, Paths]:
+        """tokens: (windows, tokens) of TOKEN"""
+        offsets = np.arange(0, tokens.size, tokens.shape[1])[:, None]
+        parents = np.where(tokens["parent"] < 0, -1, tokens["parent"] + offsets).ravel()
+        outgoing = paths.root_paths(parents, tokens["relation"].ravel(), self.encoder.path_length)
+        return _schedule(outgoing), _schedule(paths.reverse(outgoing))
+
+
+class TrainingBatches:
+    """One process's batches: a function of seed and epoch alone, so that a run can resume.
+
+    At every step all processes read windows of about the same length.
+    """
+
+    def __init__(
+        self, lengths: Ints, size: int, *, seed: int, rank: int = 0, processes: int = 1
+    ) -> None:
+        """lengths: (windows,)"""
+        self.lengths, self.seed = lengths, seed
+        self.rank, self.processes = rank, processes
+        self.step_size = size * processes
+        self.epoch = 0
+        self._resumed_at = (0, 0)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def resume(self, epoch: int, batch: int) -> None:
+        """Leave out the batches before this one. `len` stays, as Lightning counts them as done."""
+        self.epoch, self._resumed_at = epoch, (epoch, batch)
+
+    def __len__(self) -> int:
+        return -(-len(self.lengths) // self.step_size)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        random = np.random.default_rng([self.seed, self.epoch])
+        steps = []
+        for pool in _chunks(
+            random.permutation(len(self.lengths)), self.step_size * _BATCHES_PER_POOL
+        ):
+            steps += _chunks(pool[np.argsort(self.lengths[pool], kind="stable")], self.step_size)
+        epoch, done = self._resumed_at
+        for index in random.permutation(len(steps))[done if epoch == self.epoch else 0 :]:
+            # The short step repeats windows rather than leave a process with none.
+            step = np.resize(steps[index], max(len(steps[index]), self.processes))
+            yield step[self.rank :: self.processes].tolist()
+
+
+def evaluation_batches(
+    lengths: Ints, size: int, *, rank: int = 0, processes: int = 1
+) -> list[list[int]]:
+    """One process's share of the batches, longest first.
+
+    The batches themselves do not depend on the number of processes, so neither do the logits.
+    Some are repeated to give every process as many.
+
+    lengths: (windows,)
+    """
+    batches = _chunks(np.argsort(-lengths, kind="stable"), size)
+    total = len(batches) + -len(batches) % processes
+    return [batches[i % len(batches)].tolist() for i in range(rank, total, processes)]
+
+
+def _chunks(values: Ints, size: int) -> list[Ints]:
+    return [values[start : start + size] for start in range(0, len(values), size)]
+
+
+def _edges(windows: Sequence[Window], width: int) -> Edges:
+    edges = [edges_of(window.links, len(window.tokens)) for window in windows]
+    for row, part in enumerate(edges):
+        part[:2] += row * width
+    return Edges(*torch.from_numpy(np.concatenate(edges, axis=1)))
+
+
+def _schedule(sequences: Ints) -> Paths:
+    trie = paths.trie(sequences)
+    return Paths(_tensor(trie.symbols), _tensor(trie.parents), trie.sizes, _tensor(trie.last))
+
+
+def _tensor(values: Ints) -> Tensor:
+    return torch.from_numpy(values.astype(np.int64))

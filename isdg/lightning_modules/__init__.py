@@ -1,0 +1,1 @@
+"""The one LightningModule, its metric and its callbacks."""

@@ -1,0 +1,133 @@
+"""Keeping the best and the last checkpoint, and stopping cleanly on SIGTERM."""
+
+import logging
+import os
+import shutil
+import signal
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
+from pytorch_lightning.plugins.io import TorchCheckpointIO
+
+from isdg.errors import IsdgError
+from isdg.files import atomic
+from isdg.runs import Run
+
+log = logging.getLogger(__name__)
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """A checkpoint replaces the one before only once it is whole, and only if it is finite."""
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        if not all(weights.isfinite().all() for weights in checkpoint["state_dict"].values()):
+            raise IsdgError(
+                "the weights are no longer finite, so they were not saved. Lower "
+                "model.optimizer.lr, or use --trainer.precision bf16-mixed or 32."
+            )
+        with atomic(Path(path)) as scratch, scratch.open("wb") as file:
+            try:
+                torch.save(checkpoint, file)
+            except RuntimeError as error:  # torch buries the OSError of a full disk
+                raise (error.__context__ or error) from None
+            file.flush()
+            os.fsync(file.fileno())
+
+
+class Checkpoints(Checkpoint):
+    """Writes `best.ckpt` by validation F1, and `last.ckpt` only where a run can resume exactly.
+
+    Those places are the end of an epoch, and a finished optimiser step with no validation due.
+    """
+
+    def __init__(self, run: Run, every_n_steps: int) -> None:
+        self.run, self.every_n_steps = run, every_n_steps
+        self.best_score: float | None = None
+        self._saved_step = 0
+        self._signalled = False
+        self._hosts: Any = None
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"best_score": self.best_score}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.best_score = state_dict["best_score"]
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self._saved_step = trainer.global_step
+        if trainer.ckpt_path and self.best_score is not None:
+            self._inherit_best(trainer, Path(trainer.ckpt_path).with_name("best.ckpt"))
+        if trainer.world_size > 1:
+            self._hosts = dist.new_group(backend="gloo")  # agreeing must not wait for a GPU
+        # Lightning's handler stops between accumulated batches, and communicates mid-step.
+        signal.signal(signal.SIGTERM, self._note_signal)
+
+    def on_train_batch_end(
+        self, trainer: Trainer, module: LightningModule, outputs: Any, item: Any, batch_idx: int
+    ) -> None:
+        if not _validation_is_due(trainer):
+            self._between_steps(trainer)
+
+    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if trainer.sanity_checking:
+            return
+        score = trainer.callback_metrics["val/f1"].item()
+        if self.best_score is None or score > self.best_score:
+            self.best_score = score
+            trainer.save_checkpoint(self.run.checkpoint("best"), weights_only=False)
+        self._between_steps(trainer)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if trainer.global_step > self._saved_step:
+            self._save_last(trainer, stop=self._must_stop())
+
+    def _between_steps(self, trainer: Trainer) -> None:
+        done = trainer.fit_loop.epoch_loop.batch_progress.current.processed
+        if done % trainer.accumulate_grad_batches or done >= trainer.num_training_batches:
+            return
+        stop, step = self._must_stop(), trainer.global_step
+        due = self.every_n_steps > 0 and step - self._saved_step >= self.every_n_steps
+        if stop or due or step == trainer.max_steps:
+            self._save_last(trainer, stop=stop)
+
+    def _save_last(self, trainer: Trainer, *, stop: bool) -> None:
+        trainer.save_checkpoint(path := self.run.checkpoint("last"), weights_only=False)
+        self._saved_step = trainer.global_step
+        if stop:
+            if trainer.is_global_zero:
+                log.warning("Stopped by SIGTERM. To go on, add --ckpt_path %s", path)
+            raise SystemExit(128 + signal.SIGTERM)
+
+    def _note_signal(self, *_: object) -> None:
+        self._signalled = True
+
+    def _must_stop(self) -> bool:
+        """Whether any process has been signalled."""
+        signalled = torch.tensor(int(self._signalled))
+        if self._hosts is not None:
+            dist.all_reduce(signalled, group=self._hosts)
+        return bool(signalled)
+
+    def _inherit_best(self, trainer: Trainer, earlier: Path) -> None:
+        """Bring the best checkpoint into the new run's folder, or else forget its score."""
+        if not trainer.strategy.broadcast(earlier.is_file()):
+            self.best_score = None
+        elif trainer.is_global_zero:
+            with atomic(self.run.checkpoint("best")) as scratch:
+                try:
+                    scratch.hardlink_to(earlier)
+                except OSError:
+                    shutil.copyfile(earlier, scratch)
+
+
+def _validation_is_due(trainer: Trainer) -> bool:
+    loop = trainer.fit_loop
+    return loop._data_fetcher is not None and loop.epoch_loop._should_check_val_fx(
+        loop._data_fetcher
+    )

@@ -1,0 +1,123 @@
+"""A run's folder: its name, its files, and finding a checkpoint in it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from isdg.errors import IsdgError
+from isdg.files import atomic, check_format, write_json
+
+FORMAT = 1
+"""Of results.json and the files beside it."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """One question with its prediction: a line of `answers/NAME.jsonl`.
+
+    `start` and `end` are offsets in `context`, as are the [text, start] pairs of `gold`; the
+    start of a gold answer that lies elsewhere is None. An unanswerable question has no `gold`,
+    and an unlabelled one has no `exact_match` or `f1` either. Those two run from 0 to 1.
+    """
+
+    id: str
+    question: str
+    context: str
+    gold: list[tuple[str, int | None]]
+    text: str
+    start: int
+    end: int
+    score: float
+    no_answer: float
+    exact_match: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True)
+class Run:
+    """The folder of one `fit`, `validate`, `test` or `predict`."""
+
+    folder: Path
+
+    @classmethod
+    def new(cls, root: Path, command: str) -> "Run":
+        """Named so that runs sort by age. The folder is made when it is first written to."""
+        return cls(root / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{command}")
+
+    @classmethod
+    def with_results(cls, path: Path) -> "Run":
+        """The run at `path`, or else the newest below it that has results."""
+        found = [*sorted(path.glob("*/results.json")), *path.glob("results.json")]
+        if not found:
+            raise IsdgError(f"no results.json in {path}. Give a folder that `isdg test` wrote.")
+        return cls(found[-1].parent)
+
+    def checkpoint(self, name: str) -> Path:
+        return self.folder / "checkpoints" / f"{name}.ckpt"
+
+    def attention_plot(self, name: str) -> Path:
+        return self.folder / "attention" / f"{name}.png"
+
+    def write_results(self, results: dict[str, Any]) -> None:
+        write_json(self.folder / "results.json", {"format": FORMAT, **results})
+
+    def read_results(self) -> dict[str, Any]:
+        path = self.folder / "results.json"
+        try:
+            results = dict(json.loads(path.read_bytes()))
+            check_format(path, results["format"], FORMAT)
+        except (ValueError, LookupError, TypeError) as error:
+            raise _damaged(path) from error
+        return results
+
+    def write_answers(self, name: str, records: Iterable[Record]) -> None:
+        texts = {}
+        with atomic(self._answers(name)) as scratch, scratch.open("w", encoding="utf-8") as file:
+            for record in records:
+                texts[record.id] = record.text
+                file.write(json.dumps(asdict(record), ensure_ascii=False) + "\n")
+        write_json(self.folder / "predictions" / f"{name}.json", texts)
+
+    def read_answers(self, name: str) -> list[Record]:
+        try:
+            with self._answers(name).open("rb") as file:
+                return [Record(**json.loads(line)) for line in file]
+        except (ValueError, TypeError, FileNotFoundError) as error:
+            raise _damaged(self._answers(name)) from error
+
+    def _answers(self, name: str) -> Path:
+        return self.folder / "answers" / f"{name}.jsonl"
+
+
+def find_checkpoint(path: Path, prefer: str) -> Path | None:
+    """The file itself, or a checkpoint of the run at `path` or of the newest run below it.
+
+    prefer: `best` or `last`; the other serves where a run has only that
+    """
+    if path.is_file():
+        return path
+    for folder in [path, *sorted(path.glob("*-fit"), reverse=True)]:
+        for name in (prefer, "last", "best"):
+            if (found := Run(folder).checkpoint(name)).is_file():
+                return found
+    return None
+
+
+def require_checkpoint(path: Path, prefer: str) -> Path:
+    if found := find_checkpoint(path, prefer):
+        return found
+    raise IsdgError(
+        f"no checkpoint at {path}. Give a .ckpt file, or a folder that `isdg fit` wrote."
+    )
+
+
+def checkpoint_label(path: Path) -> str:
+    """How results name their checkpoint: `RUN/checkpoints/NAME.ckpt`, wherever the run lies."""
+    return "/".join(path.resolve().parts[1:][-3:])
+
+
+def _damaged(path: Path) -> IsdgError:
+    return IsdgError(f"{path} is missing or damaged. Run `isdg test` again to write it anew.")
