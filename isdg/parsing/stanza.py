@@ -7,6 +7,7 @@ from typing import Any
 
 from isdg.errors import IsdgError
 from isdg.parsing.base import Parser, fingerprint
+from isdg.parsing.stanza_decoding import quick_decoding
 from isdg.parsing.stanza_models import Models, find_models, stanza_versions
 from isdg.parsing.trees import MAX_SENTENCE_TOKENS, VERSION, Token, Word, bounded, build_parse
 from isdg.schema import Parse
@@ -62,9 +63,6 @@ def _load(models: Models) -> Any:
             processors=dict(models.processors),
             download_method=None,
             logging_level="CRITICAL",
-            tokenize_batch_size=32,
-            pos_batch_size=250,
-            depparse_batch_size=2000,
         )
     except Exception as error:
         folder = models.folder / models.lang
@@ -84,7 +82,8 @@ def _annotate(pipeline: Any, texts: list[str]) -> list[Any]:
     blank = [Document([], text=text) for text in texts]
     tokenised = pipeline.processors["tokenize"].bulk_process(blank)
     documents = [_cut_long_sentences(document) for document in tokenised if document.sentences]
-    return pipeline.process(documents, processors=set(pipeline.processors) - {"tokenize"})
+    with quick_decoding():
+        return pipeline.process(documents, processors=set(pipeline.processors) - {"tokenize"})
 
 
 def _cut_long_sentences(document: Any) -> Any:

@@ -85,11 +85,10 @@ def _downloading(lang: str, folder: Path) -> Iterator[Any]:
 
 def _look_up(catalogue: Path, lang: str, package: str) -> Models:
     resources = json.loads(catalogue.read_text(encoding="utf-8"))
-    name = lang.lower()
-    if name == "zh" and name not in resources:
-        name = "zh-hans"
-    name = resources.get(name, {}).get("alias", name)
-    entry = resources.get(name, {})
+    languages = {name: entry for name, entry in resources.items() if isinstance(entry, dict)}
+    languages.setdefault("zh", {"alias": "zh-hans"})
+    name = languages.get(lang.lower(), {}).get("alias", lang.lower())
+    entry = languages.get(name, {})
     processors = _processors(entry, package)
     if not processors.keys() >= set(_PROCESSORS) - {"mwt"}:
         raise no_parser(lang, f'{catalogue} lists no "{package}" Stanza parser for it')
