@@ -7,14 +7,13 @@ the workers and loading the models in each. The plain run's time leaves loading 
 torch's own choice of threads unless OMP_NUM_THREADS says otherwise.
 """
 
-import argparse
 import json
 import os
-import platform
 import sys
 import tempfile
 import time
-from pathlib import Path
+
+from harness import arguments, show
 
 from isdg.errors import IsdgError
 from isdg.files import locate
@@ -58,14 +57,6 @@ def time_plain(texts: list[str], lang: str) -> tuple[float, int, int]:
     return time.perf_counter() - start, words, torch.get_num_threads()
 
 
-def hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return f"{names[0] if names else platform.machine()}, {cores} cores"
-
-
 def measure(texts: list[str], lang: str, workers: int) -> dict[str, object]:
     find_models(lang, "default")  # any download is over before the clock starts
     with tempfile.TemporaryDirectory() as cache:
@@ -74,7 +65,6 @@ def measure(texts: list[str], lang: str, workers: int) -> dict[str, object]:
         warm = time_ours(texts, lang, workers)
     plain, words, threads = time_plain(texts, lang)
     return {
-        "hardware": hardware(),
         "texts": len(texts),
         "words": words,
         "workers": workers,
@@ -88,21 +78,17 @@ def measure(texts: list[str], lang: str, workers: int) -> dict[str, object]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = arguments(__doc__)
     parser.add_argument("file")
     parser.add_argument("--lang", default="en")
     parser.add_argument("--limit", type=int, help="use only this many paragraphs")
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     try:
         result = measure(read_texts(args.file, args.limit), args.lang, args.workers)
     except (IsdgError, OSError) as error:
         sys.exit(f"error: {error}")
-    lines = (f"{name:15}{value}" for name, value in result.items())
-    print(json.dumps(result) if args.json else "\n".join(lines))
+    show(result, args.json)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ trainer:
   max_epochs: 8
 model:
   backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  backbone_config:
+    attention_probs_dropout_prob: 0.0
   optimizer:
     lr: 1.0e-4
     new_lr: 3.0e-4

@@ -1,1 +1,25 @@
-"""Zero-shot cross-lingual extractive question answering."""
+"""Zero-shot cross-lingual extractive question answering: train on English, answer in any language.
+
+reader = isdg.load("my-model")
+reader("Wo liegt Lima?", "Lima liegt in Peru.", lang="de")
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from isdg.errors import IsdgError
+from isdg.schema import Answer
+
+if TYPE_CHECKING:
+    from isdg.reader import Reader
+    from isdg.reader import Reader as load
+
+__all__ = ["Answer", "IsdgError", "Reader", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import torch only once a model is wanted."""
+    if name not in ("Reader", "load"):
+        raise AttributeError(f"module 'isdg' has no attribute {name!r}")
+    from isdg.reader import Reader
+
+    return Reader

@@ -1,6 +1,7 @@
 """The `isdg` command. A subcommand's module is imported only when it runs."""
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ PLAIN_COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a command. A fault that the user can mend ends in one message and exit status 1."""
     _log_to_stderr()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an answer may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
     except (IsdgError, OSError) as error:

@@ -58,9 +58,13 @@ def atomic(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
-def write_json(path: Path, value: object) -> None:
+def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
-        scratch.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=2) + "\n")
 
 
 def check_format(path: Path, found: object, newest: int) -> None:

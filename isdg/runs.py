@@ -1,6 +1,7 @@
 """A run's folder: its name, its files, and finding a checkpoint in it."""
 
 import json
+import shutil
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -55,6 +56,23 @@ class Run:
             raise IsdgError(f"no results.json in {path}. Give a folder that `isdg test` wrote.")
         return cls(found[-1].parent)
 
+    @classmethod
+    def holding(cls, checkpoint: Path) -> "Run":
+        return cls(checkpoint.resolve().parent.parent)
+
+    def continue_from(self, checkpoint: Path) -> None:
+        """Take over the checkpoint that this run resumes, and its run's best one with results."""
+        _link(checkpoint, self.checkpoint("last"))
+        earlier = Run.holding(checkpoint)
+        if earlier.checkpoint("best").is_file():
+            for pattern in ("answers/*", "predictions/*", "results.json", "checkpoints/best.ckpt"):
+                for path in earlier.folder.glob(pattern):
+                    _link(path, self.folder / path.relative_to(earlier.folder))
+
+    @property
+    def results(self) -> Path:
+        return self.folder / "results.json"
+
     def checkpoint(self, name: str) -> Path:
         return self.folder / "checkpoints" / f"{name}.ckpt"
 
@@ -62,10 +80,10 @@ class Run:
         return self.folder / "attention" / f"{name}.png"
 
     def write_results(self, results: dict[str, Any]) -> None:
-        write_json(self.folder / "results.json", {"format": FORMAT, **results})
+        write_json(self.results, {"format": FORMAT, **results})
 
     def read_results(self) -> dict[str, Any]:
-        path = self.folder / "results.json"
+        path = self.results
         try:
             results = dict(json.loads(path.read_bytes()))
             check_format(path, results["format"], FORMAT)
@@ -117,6 +135,15 @@ def require_checkpoint(path: Path, prefer: str) -> Path:
 def checkpoint_label(path: Path) -> str:
     """How results name their checkpoint: `RUN/checkpoints/NAME.ckpt`, wherever the run lies."""
     return "/".join(path.resolve().parts[1:][-3:])
+
+
+def _link(source: Path, path: Path) -> None:
+    """A copy that takes no room where links work. Run files are replaced, never changed."""
+    with atomic(path) as scratch:
+        try:
+            scratch.hardlink_to(source.resolve())
+        except OSError:
+            shutil.copyfile(source, scratch)
 
 
 def _damaged(path: Path) -> IsdgError:

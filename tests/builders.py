@@ -4,6 +4,7 @@ import json
 import re
 import string
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import torch
@@ -96,6 +97,11 @@ def save_backbone(folder, model, tokenizer):
     return folder
 
 
+@cache
+def _featurizer(tokenizer, config):
+    return Featurizer(tokenizer, config, syntax=True)
+
+
 def windows_for(tokenizer, question, context, answers=(), counts=None, **inputs):
     """`question` and `context` are texts, or (text, parse) pairs. Returns (example, windows)."""
     question, context = (
@@ -103,7 +109,7 @@ def windows_for(tokenizer, question, context, answers=(), counts=None, **inputs)
     )
     example = Example("q", question[0], (context[0],), tuple(answers), lang="c", question_lang="q")
     parses = {(question[0], "q"): question[1], (context[0], "c"): context[1]}
-    featurizer = Featurizer(tokenizer, InputConfig(**inputs), syntax=True)
+    featurizer = _featurizer(tokenizer, InputConfig(**inputs))
     return example, list(
         featurizer.windows([example], parses, Counter() if counts is None else counts)
     )

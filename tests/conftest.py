@@ -44,3 +44,18 @@ def isdg(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    """The folder of a tiny random BERT with a subtoken per letter."""
+    from tests.builders import letter_tokenizer, save_backbone, tiny_bert
+
+    return save_backbone(tmp_path_factory.mktemp("backbone"), tiny_bert(), letter_tokenizer())
+
+
+@pytest.fixture
+def project(tmp_path, backbone, isdg):
+    from tests.project import Project
+
+    return Project(tmp_path, backbone, isdg)

@@ -12,9 +12,11 @@ from jsonargparse import Namespace
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from isdg.checkpoints import Checkpoint
 from isdg.datamodules.datamodule import QADataModule
+from isdg.errors import IsdgError
 from isdg.files import locate_config
 from isdg.lightning_modules.attention import AttentionProbe
 from isdg.lightning_modules.checkpointing import AtomicCheckpointIO, Checkpoints
@@ -27,7 +29,6 @@ log = logging.getLogger(__name__)
 
 _TRAINER_DEFAULTS = {
     "default_root_dir": "runs",
-    "max_epochs": 2,
     "gradient_clip_val": 1.0,
     "log_every_n_steps": 20,
     "num_sanity_val_steps": 0,
@@ -71,6 +72,7 @@ class IsdgCLI(LightningCLI):
         for message in _NEEDLESS_WARNINGS:
             warnings.filterwarnings("ignore", message)
         self.checkpoint: Checkpoint | None = None
+        self._wanted = argv[:1]
         super().__init__(
             QAModule,
             QADataModule,
@@ -82,6 +84,10 @@ class IsdgCLI(LightningCLI):
             load_from_checkpoint_support=False,
             **options,
         )
+
+    def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
+        """Only the one that is run, since each takes a while to set up."""
+        return {name: LightningCLI.subcommands()[name] for name in self._wanted}
 
     @property
     def settings(self) -> Namespace:
@@ -118,13 +124,20 @@ class IsdgCLI(LightningCLI):
         given = self.config_init[str(self.subcommand)]
         self.model.check_precision(given.trainer.precision)
         self.run = Run.new(Path(given.trainer.default_root_dir or "."), str(self.subcommand))
-        return super().instantiate_trainer(
-            callbacks=[*_as_list(given.trainer.callbacks), *self._callbacks()],
-            logger=self._loggers(given.trainer.logger, given.wandb),
-            plugins=[*_as_list(given.trainer.plugins), AtomicCheckpointIO()],
-            enable_checkpointing=self.subcommand == "fit"
-            and given.trainer.enable_checkpointing is not False,
-        )
+        trainer = given.trainer
+        options = {
+            "callbacks": [*_as_list(trainer.callbacks), *self._callbacks()],
+            "logger": self._loggers(trainer.logger, given.wandb),
+            "plugins": [*_as_list(trainer.plugins), AtomicCheckpointIO()],
+            "enable_checkpointing": self.subcommand == "fit"
+            and trainer.enable_checkpointing is not False,
+        }
+        if trainer.max_epochs is None and trainer.max_steps < 0:
+            options["max_epochs"] = 2
+        try:
+            return super().instantiate_trainer(**options)
+        except (MisconfigurationException, ValueError, ImportError) as error:
+            raise IsdgError(f"the trainer settings cannot be used here: {error}") from error
 
     def validate(self, **options: Any) -> None:
         self.trainer.validate(**{**options, "verbose": False})

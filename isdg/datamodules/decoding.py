@@ -19,11 +19,14 @@ class Decoded(NamedTuple):
     answers: list[Answer]
     no_answer: float
 
-    def text(self, threshold: float | None) -> str:
-        return "" if self.abstains(threshold) else self.answers[0].text
+    def ranked(self, threshold: float | None) -> list[Answer]:
+        """The answers, led by an empty one if the no-answer score is above the threshold."""
+        if self.answers and (threshold is None or self.no_answer <= threshold):
+            return self.answers
+        return [Answer("", 0, 0, self.no_answer), *self.answers]
 
-    def abstains(self, threshold: float | None) -> bool:
-        return not self.answers or (threshold is not None and self.no_answer > threshold)
+    def text(self, threshold: float | None) -> str:
+        return self.ranked(threshold)[0].text
 
 
 def decode(

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import signal
 from pathlib import Path
 from typing import Any
@@ -43,7 +42,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 class Checkpoints(Checkpoint):
     """Writes `best.ckpt` by validation F1, and `last.ckpt` only where a run can resume exactly.
 
-    Those places are the end of an epoch, and a finished optimiser step with no validation due.
+    That is after a finished optimiser step, and after the validation that follows it, if any.
     """
 
     def __init__(self, run: Run, every_n_steps: int) -> None:
@@ -61,8 +60,10 @@ class Checkpoints(Checkpoint):
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._saved_step = trainer.global_step
-        if trainer.ckpt_path and self.best_score is not None:
-            self._inherit_best(trainer, Path(trainer.ckpt_path).with_name("best.ckpt"))
+        if trainer.ckpt_path and trainer.is_global_zero:
+            self.run.continue_from(Path(trainer.ckpt_path))
+        if not trainer.strategy.broadcast(self.run.checkpoint("best").is_file()):
+            self.best_score = None  # a checkpoint that was moved came without it
         if trainer.world_size > 1:
             self._hosts = dist.new_group(backend="gloo")  # agreeing must not wait for a GPU
         # Lightning's handler stops between accumulated batches, and communicates mid-step.
@@ -83,17 +84,18 @@ class Checkpoints(Checkpoint):
             trainer.save_checkpoint(self.run.checkpoint("best"), weights_only=False)
         self._between_steps(trainer)
 
-    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         if trainer.global_step > self._saved_step:
-            self._save_last(trainer, stop=self._must_stop())
+            self._save_last(trainer, stop=False)
 
     def _between_steps(self, trainer: Trainer) -> None:
         done = trainer.fit_loop.epoch_loop.batch_progress.current.processed
-        if done % trainer.accumulate_grad_batches or done >= trainer.num_training_batches:
+        epoch_ends = done >= trainer.num_training_batches
+        if done % trainer.accumulate_grad_batches and not epoch_ends:
             return
         stop, step = self._must_stop(), trainer.global_step
-        due = self.every_n_steps > 0 and step - self._saved_step >= self.every_n_steps
-        if stop or due or step == trainer.max_steps:
+        periodic = 0 < self.every_n_steps <= step - self._saved_step
+        if stop or periodic or epoch_ends or step == trainer.max_steps or trainer.should_stop:
             self._save_last(trainer, stop=stop)
 
     def _save_last(self, trainer: Trainer, *, stop: bool) -> None:
@@ -114,20 +116,9 @@ class Checkpoints(Checkpoint):
             dist.all_reduce(signalled, group=self._hosts)
         return bool(signalled)
 
-    def _inherit_best(self, trainer: Trainer, earlier: Path) -> None:
-        """Bring the best checkpoint into the new run's folder, or else forget its score."""
-        if not trainer.strategy.broadcast(earlier.is_file()):
-            self.best_score = None
-        elif trainer.is_global_zero:
-            with atomic(self.run.checkpoint("best")) as scratch:
-                try:
-                    scratch.hardlink_to(earlier)
-                except OSError:
-                    shutil.copyfile(earlier, scratch)
-
 
 def _validation_is_due(trainer: Trainer) -> bool:
-    loop = trainer.fit_loop
-    return loop._data_fetcher is not None and loop.epoch_loop._should_check_val_fx(
-        loop._data_fetcher
+    loop, fetcher = trainer.fit_loop.epoch_loop, trainer.fit_loop._data_fetcher
+    return bool(
+        fetcher is not None and trainer.num_val_batches and loop._should_check_val_fx(fetcher)
     )

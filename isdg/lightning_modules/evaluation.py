@@ -11,7 +11,7 @@ from isdg.datamodules.decoding import Decoded, Logits, decode
 from isdg.datamodules.features import PreparedSet
 from isdg.lightning_modules.metrics import AnswerScores
 from isdg.runs import Record
-from isdg.schema import Answer, Example
+from isdg.schema import Example
 from isdg.scoring import score_answer
 
 T = TypeVar("T")
@@ -61,8 +61,7 @@ class Outcome:
 
     def records(self, threshold: float | None) -> Iterator[Record]:
         for example, decoded in zip(self.examples, self.decoded, strict=True):
-            silent = decoded.abstains(threshold)
-            answer = Answer("", 0, 0, decoded.no_answer) if silent else decoded.answers[0]
+            answer = decoded.ranked(threshold)[0]
             scores = self.score(answer.text, example) if example.labelled else (None, None)
             yield Record(
                 example.id,

@@ -34,6 +34,7 @@ class QAModule(LightningModule):
 
     Args:
         backbone: The name of an encoder on the Hugging Face Hub, or its folder.
+        backbone_config: Values that replace those of the backbone's config.json, such as dropout.
         inputs: Tokenisation and windows.
         encoder: The added layers.
         optimizer: Learning rates and their schedule.
@@ -46,6 +47,7 @@ class QAModule(LightningModule):
     def __init__(
         self,
         backbone: str = "google-bert/bert-base-multilingual-cased",
+        backbone_config: dict[str, Any] | None = None,
         inputs: InputConfig = InputConfig(),
         encoder: EncoderConfig = EncoderConfig(),
         optimizer: OptimizerConfig = OptimizerConfig(),
@@ -57,7 +59,8 @@ class QAModule(LightningModule):
         self.decoding, self.activation_checkpointing = decoding, activation_checkpointing
         # A checkpoint restores these over the command line, so they are only what shaped it.
         groups = {"inputs": inputs, "encoder": encoder, "optimizer": optimizer}
-        self.hparams.update(backbone=backbone, **{k: asdict(v) for k, v in groups.items()})
+        self.hparams.update(backbone=backbone, backbone_config=backbone_config)
+        self.hparams.update({name: asdict(group) for name, group in groups.items()})
         self._log_hyperparams = False
         self.outcomes: list[Outcome] = []
         self.scores: dict[str, dict[str, Any]] = {}
@@ -70,9 +73,8 @@ class QAModule(LightningModule):
         """On the CPU. `options` may set `decoding` and `activation_checkpointing`."""
         stored = Checkpoint.read(Path(checkpoint_path))
         optimizer = OptimizerConfig(**stored.settings["optimizer"])
-        module = cls(
-            stored.settings["backbone"], stored.inputs, stored.encoder, optimizer, **options
-        )
+        groups = {"inputs": stored.inputs, "encoder": stored.encoder, "optimizer": optimizer}
+        module = cls(**(stored.settings | groups), **options)
         module.adopt(stored)
         module.configure_model()
         module.network.load_state_dict(stored.weights)
@@ -86,8 +88,9 @@ class QAModule(LightningModule):
 
     @cached_property
     def backbone(self) -> Backbone:
-        stored = self._checkpoint
-        backbone = stored.backbone() if stored else Backbone.find(self.hparams["backbone"])
+        if self._checkpoint:
+            return self._checkpoint.backbone()
+        backbone = Backbone.find(self.hparams["backbone"], self.hparams["backbone_config"])
         backbone.check_window(self.inputs.window)
         return backbone
 
@@ -184,12 +187,13 @@ class QAModule(LightningModule):
         gradient_clip_val: float | None = None,
         gradient_clip_algorithm: str | None = None,
     ) -> None:
-        sharded = isinstance(self.trainer.strategy, FSDPStrategy)
-        if sharded and gradient_clip_val and gradient_clip_algorithm != "value":
+        if not gradient_clip_val or gradient_clip_algorithm == "value":
+            self.clip_gradients(optimizer, gradient_clip_val, gradient_clip_algorithm)
+        elif isinstance(self.trainer.strategy, FSDPStrategy):
             root: Any = self.trainer.strategy.model  # only it knows the norm over all shards
             root.clip_grad_norm_(gradient_clip_val)
-        else:
-            self.clip_gradients(optimizer, gradient_clip_val, gradient_clip_algorithm)
+        else:  # Lightning would refuse the fused optimiser under bf16, where nothing is scaled
+            torch.nn.utils.clip_grad_norm_(self.parameters(), gradient_clip_val)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["hyper_parameters"] = dict(self.hparams)

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from isdg.files import atomic
+from isdg.files import write_text
 from isdg.runs import Record, Run, checkpoint_label
 
 log = logging.getLogger(__name__)
@@ -37,8 +37,7 @@ class Recorder(Callback):
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
         if trainer.is_global_zero:
-            with atomic(self.run.folder / "config.yaml") as scratch:
-                scratch.write_text(self.config, encoding="utf-8")
+            write_text(self.run.folder / "config.yaml", self.config)
             for logger in wandb_loggers(trainer):
                 logger.log_hyperparams(yaml.safe_load(self.config))
             log.info("Run folder: %s", self.run.folder)
@@ -48,7 +47,7 @@ class Recorder(Callback):
             return
         if trainer.state.fn != "fit":
             self._record(trainer, module, "val")
-        elif (f1 := average(module.scores)["f1"]) > self._best_f1:
+        elif (f1 := average(module.scores)["f1"]) > self._best_f1 or not self.run.results.exists():
             self._best_f1 = f1
             self._record(trainer, module, "val")
 

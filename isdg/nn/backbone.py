@@ -31,8 +31,8 @@ class Backbone:
     tokenizer: PreTrainedTokenizerBase
 
     @classmethod
-    def find(cls, name: str) -> "Backbone":
-        """By its name on the Hugging Face Hub, or its folder."""
+    def find(cls, name: str, overrides: Mapping[str, Any] | None = None) -> "Backbone":
+        """By its name on the Hugging Face Hub, or its folder; `overrides` change its config."""
         with _loading(name):
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
@@ -41,6 +41,13 @@ class Backbone:
                 f"the backbone {name!r} has no tokeniser that gives character offsets. "
                 "Choose one with a tokenizer.json."
             )
+        for key, value in (overrides or {}).items():
+            if not hasattr(config, key):
+                raise IsdgError(
+                    f"model.backbone_config sets {key!r}, which {name} does not have. "
+                    "Use the keys of its config.json."
+                )
+            setattr(config, key, value)
         return cls(name, config, tokenizer)
 
     @classmethod
@@ -48,7 +55,12 @@ class Backbone:
         with tempfile.TemporaryDirectory() as folder:
             for file in FILES:
                 Path(folder, file).write_text(files[file], encoding="utf-8")
-            found = cls.find(folder)
+            try:
+                found = cls.find(folder)
+            except Exception as error:  # Transformers and tokenizers raise all kinds
+                raise IsdgError(
+                    f"the stored config or tokeniser of {name} is damaged. Copy the model again."
+                ) from error
         return cls(name, found.config, found.tokenizer)
 
     @cached_property
@@ -90,7 +102,7 @@ class Backbone:
         kind = transformers.AutoModelForQuestionAnswering if answers else self._encoder_class
         with _loading(self.name):
             model, report = kind.from_pretrained(
-                self.name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+                self.name, config=self.config, dtype=torch.float32, output_loading_info=True
             )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             log.warning("%s has no weights for %s; they start at random.", self.name, missing)

@@ -3,12 +3,12 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
 
 from isdg.config import Mask
 from isdg.graph.relations import NONE, RELATIONS, REVERSE
 from isdg.nn.batch import Edges
 from isdg.nn.block import BlockTail
+from isdg.nn.sparse import edge_dots, edge_sums
 
 RELATION_WIDTH = 64
 
@@ -28,67 +28,25 @@ class LocalAttention(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor, edges: Edges) -> Tensor:
         """x, returns: (windows, tokens, width); mask: (windows, tokens)"""
-        nodes = self.project(x).unflatten(-1, (3, self.heads, -1))
-        table = self.project_relations(self.relations.weight).unflatten(-1, (3, 1, -1))
-        kept = x.new_ones(len(edges.sources), self.heads, dtype=torch.float32)
-        kept = F.dropout(kept, self.dropout, self.training)
-        # The per-edge copies are large and cheap, so the backward pass makes them again.
-        attended: Tensor = checkpoint(
-            self._attend,
-            nodes,
-            table,
-            mask,
-            kept,
-            *edges,
-            use_reentrant=False,
-            preserve_rng_state=False,
-        )
-        return attended.to(nodes.dtype).view(x.shape)
-
-    def _attend(
-        self,
-        nodes: Tensor,
-        table: Tensor,
-        mask: Tensor,
-        kept: Tensor,
-        sources: Tensor,
-        targets: Tensor,
-        relations: Tensor,
-    ) -> Tensor:
-        """The softmax over a node's edges and, under the soft mask, its unconnected pairs.
-
-        Those all score 0 and have the relation `none`, so together they are one term: the sum of
-        the window's values, less those of the node's neighbours.
-
-        nodes:   (windows, tokens, 3, heads, head width) queries, keys and values
-        table:   (relations, 3, 1, head width) the same for each relation
-        mask:    (windows, tokens)
-        kept:    (edges, heads) the factor that dropout gives each weight
-        sources, targets, relations: (edges,)
-        returns: (windows x tokens, heads, head width), in float32 at least
-        """
+        nodes = self.project(x).flatten(0, 1).unflatten(-1, (3, self.heads, -1))
         exact = torch.promote_types(nodes.dtype, torch.float32)
-        query, key, value = nodes.flatten(0, 1).to(exact).unbind(1)
-        relation_query, relation_key, relation_value = table.to(exact).unbind(1)
+        query, key, value = (part.to(exact).contiguous() for part in nodes.unbind(1))
+        table = self.project_relations(self.relations.weight).to(exact)
+        relation_query, relation_key, relation_value = table.chunk(3, dim=-1)
 
-        asking = _gather(query, sources, relation_query, relations)
-        asked = _gather(key, targets, relation_key[self.reverse], relations)
-        scores = (asking * asked).sum(-1) * query.shape[-1] ** -0.5
-        weights, rest = _softmax(scores, sources, self._unconnected(mask, sources).to(exact))
-        weights = weights * kept
+        scores = _scores(query, key, relation_query, relation_key[self.reverse], edges)
+        weights, rest = _softmax(scores, edges.sources, self._unconnected(mask, edges.sources))
+        weights = F.dropout(weights, self.dropout, self.training)
 
-        if not self.soft:
-            messages = _gather(value, targets, relation_value, relations) * weights[..., None]
-            return torch.zeros_like(value).index_add_(0, sources, messages)
-
+        # Unconnected pairs all have the weight `rest` and the relation `none`. So give that weight
+        # to the whole window, which takes one sum, and correct it along the edges.
         value = value + relation_value[NONE]
-        windows = value.unflatten(0, mask.shape)
-        total = (windows * mask[..., None, None]).sum(1, keepdim=True)
-        attended = (rest.unflatten(0, mask.shape)[..., None] * total).flatten(0, 1)
-        surplus = weights - rest.index_select(0, sources)
-        messages = value.index_select(0, targets) * surplus[..., None]
-        labels = (relation_value - relation_value[NONE]).index_select(0, relations)
-        return attended.index_add(0, sources, messages.addcmul_(labels, weights[..., None]))
+        total = (value.unflatten(0, mask.shape) * mask[..., None, None]).sum(1, keepdim=True)
+        everywhere = (rest.unflatten(0, mask.shape)[..., None] * total).flatten(0, 1)
+        surplus = weights - rest.index_select(0, edges.sources)
+        neighbours = edge_sums(surplus, value, edges.sources, edges.targets)
+        labels = _by_relation(weights, edges, len(value)) @ (relation_value - relation_value[NONE])
+        return (everywhere + neighbours + labels).view(x.shape)
 
     def _unconnected(self, mask: Tensor, sources: Tensor) -> Tensor:
         """How many pairs without an edge share each node's softmax. Padding gets one, not 0 / 0.
@@ -114,12 +72,33 @@ class LocalBlock(nn.Module):
         return (x + self.tail(self.attention(x, mask, edges), x)) / 2
 
 
-def _gather(nodes: Tensor, ends: Tensor, table: Tensor, relations: Tensor) -> Tensor:
-    """For each edge, the vector of one of its ends plus that of its relation.
+def _scores(
+    query: Tensor, key: Tensor, relation_query: Tensor, reverse_key: Tensor, edges: Edges
+) -> Tensor:
+    """The four terms of Eq. 3. Those with a relation are looked up in small tables.
 
-    nodes: (nodes, heads, head width); table: (relations, 1, head width); ends, relations: (edges,)
+    query, key:                  (nodes, heads, head width)
+    relation_query, reverse_key: (relations, head width)
+    returns:                     (edges, heads)
     """
-    return nodes.index_select(0, ends).add_(table.index_select(0, relations))
+    sources, targets, relations = edges
+    a = edge_dots(query, key, sources, targets)
+    b = _look_up(query @ reverse_key.T, sources, relations)
+    c = _look_up(key @ relation_query.T, targets, relations)
+    d = (relation_query * reverse_key).sum(-1, keepdim=True).index_select(0, relations)
+    return (a + b + c + d) * query.shape[-1] ** -0.5
+
+
+def _look_up(table: Tensor, ends: Tensor, relations: Tensor) -> Tensor:
+    """table: (nodes, heads, relations); ends, relations: (edges,); returns: (edges, heads)"""
+    return table.mT.flatten(0, 1).index_select(0, ends * len(RELATIONS) + relations)
+
+
+def _by_relation(weights: Tensor, edges: Edges, nodes: int) -> Tensor:
+    """Each node's total weight on each relation. (edges, heads) -> (nodes, heads, relations)"""
+    totals = weights.new_zeros(nodes * len(RELATIONS), weights.shape[1])
+    totals.index_add_(0, edges.sources * len(RELATIONS) + edges.relations, weights)
+    return totals.unflatten(0, (nodes, -1)).mT
 
 
 def _softmax(scores: Tensor, sources: Tensor, zeros: Tensor) -> tuple[Tensor, Tensor]:

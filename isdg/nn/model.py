@@ -42,7 +42,7 @@ class SpanModel(nn.Module):
         return logits.masked_fill(~batch.mask[..., None], -torch.inf)
 
     def attention_weights(self, batch: Batch) -> dict[str, Tensor]:
-        """Of the backbone's last layer and the global component: (windows, heads, tokens, tokens)."""
+        """Of the last backbone layer and the global block: (windows, heads, tokens, tokens)."""
         fused = self.backbone.config._attn_implementation
         self.backbone.set_attn_implementation("eager")
         try:

@@ -44,7 +44,7 @@ class GlobalBlock(nn.Module):
         self.tail = BlockTail(self.width, dropout)
 
     def forward(self, x: Tensor, mask: Tensor, outgoing: Paths, incoming: Paths) -> Tensor:
-        """x: (windows, tokens, width); mask: (windows, tokens); returns: (windows, tokens, state)"""
+        """x: (windows, tokens, width); mask: (windows, tokens); returns: x's shape, narrower"""
         up, down = self._read(x, outgoing, incoming)
         dropout = self.dropout if self.training else 0.0
         attended = attend(

@@ -1,0 +1,60 @@
+"""What the benchmarks share: arguments, clocks, a count of saved activations, and the output."""
+
+import argparse
+import json
+import os
+import platform
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    formatter = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=description, formatter_class=formatter)
+    parser.add_argument("--json", action="store_true")
+    return parser
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def saved_bytes(forward: Callable[[], "Tensor"], weights: Iterable["Tensor"]) -> int:
+    """What autograd keeps for the backward pass, each storage once, weights excluded."""
+    import torch
+
+    excluded = {tensor.untyped_storage().data_ptr() for tensor in weights}
+    sizes = {}
+
+    def note(tensor: "Tensor") -> "Tensor":
+        sizes[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        loss = forward()
+    loss.backward()
+    return sum(size for address, size in sizes.items() if address not in excluded)
+
+
+def show(figures: dict[str, object], as_json: bool) -> None:
+    rounded = {k: float(f"{v:.4g}") if isinstance(v, float) else v for k, v in figures.items()}
+    result = {"hardware": _hardware(), **rounded}
+    lines = (f"{name:28}{value}" for name, value in result.items())
+    print(json.dumps(result) if as_json else "\n".join(lines))
+
+
+def _hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return f"{names[0] if names else platform.machine()}, {cores} cores"

@@ -1,0 +1,43 @@
+"""Full windows with real trees, made with no parser and no download."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from transformers import BertTokenizer
+
+from isdg.config import InputConfig
+from isdg.datamodules.windows import Featurizer, Window
+from isdg.errors import IsdgError
+from isdg.files import locate
+from isdg.parsing.conllu import read_document
+from isdg.schema import Example
+
+SAMPLE = "sample:parses/en.conllu"
+_PIECE = 5
+"""Letters in a subtoken, which gives about as many to a word as mBERT does."""
+
+
+def full_windows(conllu: str, count: int, length: int) -> list[Window]:
+    """The file's first sentence is the question, and its whole text the context."""
+    text, parse = read_document(locate(conllu))
+    pieces = {
+        "##" * bool(at) + form[at : at + _PIECE]
+        for form in parse.forms
+        for at in range(0, len(form), _PIECE)
+    }
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(pieces)]
+    tokenizer = BertTokenizer({piece: i for i, piece in enumerate(vocabulary)}, do_lower_case=False)
+
+    words = int(np.sum(parse.sentences == 0))
+    columns = ("forms", "starts", "ends", "upos", "heads", "relations", "sentences")
+    first = replace(parse, **{name: getattr(parse, name)[:words] for name in columns})
+    example = Example("", text[: first.ends[-1]], (text,))
+    parses = {(example.question, None): first, (text, None): parse}
+    config = InputConfig(tokenization="words", window=length, step=length)
+    featurizer = Featurizer(tokenizer, config, syntax=True)
+    windows = list(islice(featurizer.windows([example], parses, Counter()), count))
+    if [len(window.tokens) for window in windows] != [length] * count:
+        raise IsdgError(f"{conllu} is too short for {count} windows. Give a longer treebank.")
+    return windows

@@ -1,0 +1,85 @@
+"""Two real CPU processes, which meet on the loopback interface."""
+
+import json
+import os
+import subprocess
+import sys
+
+from tests.builders import write_squad
+from tests.conftest import ROOT
+from tests.probes import probe
+from tests.project import assert_same_weights, checkpoint, predictions, results, sets
+
+TWO = ["--trainer.devices=2", "--trainer.strategy=ddp"]
+ABLATIONS = ["baseline", "pos", "local", "isdg"]
+
+
+def python(*arguments):
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "MASTER_ADDR": "127.0.0.1"}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(
+        command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=400
+    )
+
+
+def test_torchrun_gives_the_results_of_one_process_and_resumes_exactly(project):
+    # Of a one-word context the answer is certain, so only the first of these five can be right.
+    rows = [(f"q{i}", "Q?", "b", None if i else "b") for i in range(5)]
+    files = sets(
+        numbers=project.data,
+        uneven=write_squad(project.folder / "five.json", rows),
+        single=write_squad(project.folder / "one.json", rows[:1]),
+    )
+    data = [f"--data.{split}={files}" for split in ("val", "test", "predict")]
+    data += [
+        "--data.eval_batch_size=2",
+        "--data.batch_size=3",
+        "--model.decoding.no_answer_threshold=1",
+    ]
+
+    def command(name, folder, *options, status=0):
+        root = f"--trainer.default_root_dir={project.root / folder}"
+        return [status, name, "-c", str(project.config), root, *data, *TWO, *options]
+
+    evaluate = ["--ckpt_path=best", "--attention_batches=3"]
+    plan = []
+    for name in ABLATIONS:
+        plan.append(command("fit", name, "-c", f"configs/ablation/{name}.yaml", probe("Audit")))
+        plan += [command("test", name, *evaluate), command("predict", name, "--ckpt_path=best")]
+    long = ["--trainer.max_epochs=2", "--trainer.accumulate_grad_batches=2"]
+    long.append("--model.activation_checkpointing=true")
+    plan.append(command("fit", "whole", *long))
+    plan.append(command("fit", "resumed", *long, probe("Interrupt", batch=4, rank=1), status=143))
+    plan.append(command("fit", "resumed", *long, "--ckpt_path=last"))
+    (project.folder / "plan.json").write_text(json.dumps(plan))
+    launch = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+    ]
+    done = python(*launch, "tests/run_plan.py", project.folder / "plan.json")
+    assert done.returncode == 0, done.stderr[-4000:]
+
+    for name in ABLATIONS:
+        fit, test, predict = sorted((project.root / name).iterdir())
+        assert checkpoint(fit)["global_step"] == 3
+        project.run("test", *data, *evaluate, f"--trainer.default_root_dir={project.root / name}")
+        alone = max((project.root / name).iterdir())
+        for file in ("results.json", "attention.json", "answers/numbers.jsonl"):
+            assert (test / file).read_bytes() == (alone / file).read_bytes()
+        assert results(test)["sets"]["uneven"]["exact_match"] == 20
+        for part in ("numbers", "uneven", "single"):
+            assert predictions(predict, part) == predictions(alone, part)
+
+    stopped, resumed = sorted((project.root / "resumed").iterdir())
+    assert checkpoint(stopped)["global_step"] == 3
+    assert_same_weights(max((project.root / "whole").iterdir()), resumed)
+
+
+def test_lightning_starts_the_processes_itself_and_one_signal_stops_both(project):
+    done = python("cli.py", "fit", "-c", project.config, *TWO, probe("Interrupt", batch=2))
+    assert (done.returncode, "Traceback" in done.stderr) == (143, False), done.stderr[-4000:]
+    [run] = project.root.iterdir()
+    assert checkpoint(run)["global_step"] == 2

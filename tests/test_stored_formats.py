@@ -1,0 +1,61 @@
+"""What earlier releases stored must keep opening. Add a fixture with every new format; never
+rewrite an old one. The parse cache has its own, beside the parsing tests."""
+
+import pytest
+import torch
+
+import isdg as package
+from isdg import checkpoints, exports, runs
+from isdg.runs import Run
+from tests.builders import number_rows
+from tests.conftest import ROOT
+from tests.project import checkpoint, predictions, results
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def versions(newest):
+    return pytest.mark.parametrize("version", range(1, newest + 1))
+
+
+def assert_answers_as_recorded(folder, run):
+    reader = package.load(folder, parser="flat")
+    for record in run.read_answers("numbers"):
+        [answer] = reader(record.question, record.context, lang="en")
+        assert (answer.start, answer.end) == (record.start, record.end)
+        assert answer.score == pytest.approx(record.score, abs=1e-5)
+
+
+@versions(checkpoints.FORMAT)
+def test_a_stored_checkpoint_tests_resumes_and_exports(project, version):
+    stored = FIXTURES / f"run-v{version}"
+    assert checkpoint(stored, "best")["isdg"]["format"] == version
+    test = project.run("test", "--ckpt_path", stored)
+    assert (predictions(test), results(test)["sets"]) == (
+        predictions(stored),
+        results(stored)["sets"],
+    )
+    epochs = checkpoint(stored, "best")["epoch"] + 2
+    resumed = project.run("fit", "--ckpt_path", stored, f"--trainer.max_epochs={epochs}")
+    assert checkpoint(resumed)["global_step"] == 8 * epochs
+    assert_answers_as_recorded(project.export(stored), Run(stored))
+
+
+@versions(exports.FORMAT)
+def test_a_stored_export_answers(version):
+    assert_answers_as_recorded(FIXTURES / f"export-v{version}", Run(FIXTURES / f"run-v{version}"))
+
+
+@versions(runs.FORMAT)
+def test_stored_results_make_a_report(isdg, tmp_path, version):
+    stored = FIXTURES / f"run-v{version}"
+    assert [record.context for record in Run(stored).read_answers("numbers")] == [
+        row[2] for row in number_rows(16)
+    ]
+    assert isdg("report", stored, "--out", tmp_path / "page.html")[0] == 0
+    assert f"{results(stored)['average']['f1']:.1f}" in (tmp_path / "page.html").read_text()
+
+
+def test_a_checkpoint_of_a_later_release_is_refused(project):
+    torch.save({"isdg": {"format": checkpoints.FORMAT + 1}}, project.folder / "later.ckpt")
+    assert "Upgrade isdg" in project.refusal("test", "--ckpt_path", project.folder / "later.ckpt")
