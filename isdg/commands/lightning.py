@@ -87,7 +87,9 @@ class IsdgCLI(LightningCLI):
 
     def subcommands(self) -> dict[str, set[str]]:  # type: ignore[override]
         """Only the one that is run, since each takes a while to set up."""
-        return {name: LightningCLI.subcommands()[name] for name in self._wanted}
+        return {
+            name: skip for name, skip in LightningCLI.subcommands().items() if name in self._wanted
+        }
 
     @property
     def settings(self) -> Namespace:

@@ -120,5 +120,5 @@ class Checkpoints(Checkpoint):
 def _validation_is_due(trainer: Trainer) -> bool:
     loop, fetcher = trainer.fit_loop.epoch_loop, trainer.fit_loop._data_fetcher
     return bool(
-        fetcher is not None and trainer.num_val_batches and loop._should_check_val_fx(fetcher)
+        fetcher is not None and any(trainer.num_val_batches) and loop._should_check_val_fx(fetcher)
     )
