@@ -68,6 +68,6 @@ def _read(given: str, lang: str | None, parser: Parser) -> tuple[str, Parse]:
     if given.lower().endswith((".conllu", ".conll")):
         return read_document(Path(given))
     check_text("?", given)
-    if lang is None:
+    if (code := language_code(lang)) is None:
         raise IsdgError("plain text has to be parsed. Give its language, such as --lang en.")
-    return given, parse_texts(parser, [given], language_code(lang))[0]
+    return given, parse_texts(parser, [given], code)[0]

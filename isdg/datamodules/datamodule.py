@@ -123,8 +123,8 @@ class QADataModule(LightningDataModule):
     def state_dict(self) -> dict[str, Any]:
         """Where training goes on from."""
         trainer = self._trainer
-        done = trainer.fit_loop.epoch_loop.batch_progress.current.processed
-        epoch = trainer.fit_loop.epoch_progress.current.started - 1
+        epochs: Any = trainer.fit_loop.epoch_progress.current
+        epoch, done = epochs.started - 1, batches_done(trainer)
         if done >= trainer.num_training_batches:
             epoch, done = epoch + 1, 0
         return {"seed": self.seed, "epoch": max(epoch, 0), "batch": done, "layout": self._layout}
@@ -201,6 +201,12 @@ class QADataModule(LightningDataModule):
         windows = sum(len(windows) for _, windows in self._training)
         trainer = self._trainer
         return [windows, self.batch_size, trainer.world_size, trainer.accumulate_grad_batches]
+
+
+def batches_done(trainer: Trainer) -> int:
+    """In the current epoch."""
+    batches: Any = trainer.fit_loop.epoch_loop.batch_progress.current
+    return batches.processed
 
 
 def describe(part: PreparedSet, split: str) -> str:

@@ -12,6 +12,8 @@ from isdg.schema import Answer, Example
 Logits = NDArray[np.float32]
 """(tokens, 2): the start and end logits of one window, padded or not."""
 
+_Columns = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 class Decoded(NamedTuple):
     """The best spans, which never overlap, and how likely it is that there is no answer."""
@@ -45,7 +47,7 @@ def decode(
     # Characters of all contexts are counted in a row, so that one number is one place.
     shifts = np.cumsum([0, *(len(context) + 1 for context in example.contexts)])
     parts = [_usable(*pair, shifts) for pair in zip(windows, logits, strict=True)]
-    spans = [_spans(*part, max_length) for part in parts]
+    spans = [_spans(*part, max_length=max_length) for part in parts]
     starts, ends, scores = (np.concatenate(column) for column in zip(*spans, strict=True))
     if not len(scores):
         return Decoded([], 1.0)
@@ -79,7 +81,7 @@ def reachable_answers(example: Example, windows: Sequence[Window]) -> list[tuple
     return found
 
 
-def _usable(window: Window, logits: Logits, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
+def _usable(window: Window, logits: Logits, shifts: np.ndarray) -> _Columns:
     """The subtokens that own characters: positions (n,), ranges (n, 2) and logits (n, 2)."""
     ranges = np.stack([window.tokens["start"], window.tokens["end"]], axis=1)
     positions = np.flatnonzero(ranges[:, 0] < ranges[:, 1])
@@ -88,7 +90,7 @@ def _usable(window: Window, logits: Logits, shifts: np.ndarray) -> tuple[np.ndar
 
 def _spans(
     positions: np.ndarray, ranges: np.ndarray, logits: np.ndarray, max_length: int
-) -> tuple[np.ndarray, ...]:
+) -> _Columns:
     """The start, end and score of every allowed span; arguments as `_usable` returns them."""
     counts = positions.searchsorted(positions + max_length) - np.arange(len(positions))
     first, extra = np.nonzero(np.arange(counts.max(initial=0)) < counts[:, None])

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
@@ -110,7 +110,7 @@ class Subtokenizer:
         ids, ranges = encoding.ids, encoding.offsets
         if self._special.isdisjoint(ids):
             return ids, ranges
-        pieces = []
+        pieces: list[tuple[Any, tuple[int, int]]] = []
         for piece, (start, end) in zip(ids, ranges, strict=True):
             if piece not in self._special:
                 pieces.append((piece, (start, end)))

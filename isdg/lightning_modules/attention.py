@@ -114,7 +114,8 @@ class AttentionProbe(Callback):
         for name, row in sets.items():
             self._publish(trainer, name, row["components"])
 
-    on_validation_batch_end, on_validation_end = on_test_batch_end, on_test_end
+    on_validation_batch_end: Any = on_test_batch_end
+    on_validation_end: Any = on_test_end
 
     def _components(self, name: str) -> dict[str, dict[str, Any]]:
         return {

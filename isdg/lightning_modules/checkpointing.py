@@ -12,6 +12,7 @@ from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
+from isdg.datamodules.datamodule import batches_done
 from isdg.errors import IsdgError
 from isdg.files import atomic
 from isdg.runs import Run
@@ -89,7 +90,7 @@ class Checkpoints(Checkpoint):
             self._save_last(trainer, stop=False)
 
     def _between_steps(self, trainer: Trainer) -> None:
-        done = trainer.fit_loop.epoch_loop.batch_progress.current.processed
+        done = batches_done(trainer)
         epoch_ends = done >= trainer.num_training_batches
         if done % trainer.accumulate_grad_batches and not epoch_ends:
             return

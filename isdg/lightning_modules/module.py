@@ -58,7 +58,7 @@ class QAModule(LightningModule):
         self.inputs, self.encoder_config, self.optimizer_config = inputs, encoder, optimizer
         self.decoding, self.activation_checkpointing = decoding, activation_checkpointing
         # A checkpoint restores these over the command line, so they are only what shaped it.
-        groups = {"inputs": inputs, "encoder": encoder, "optimizer": optimizer}
+        groups: dict[str, Any] = {"inputs": inputs, "encoder": encoder, "optimizer": optimizer}
         self.hparams.update(backbone=backbone, backbone_config=backbone_config)
         self.hparams.update({name: asdict(group) for name, group in groups.items()})
         self._log_hyperparams = False
@@ -73,7 +73,11 @@ class QAModule(LightningModule):
         """On the CPU. `options` may set `decoding` and `activation_checkpointing`."""
         stored = Checkpoint.read(Path(checkpoint_path))
         optimizer = OptimizerConfig(**stored.settings["optimizer"])
-        groups = {"inputs": stored.inputs, "encoder": stored.encoder, "optimizer": optimizer}
+        groups: dict[str, Any] = {
+            "inputs": stored.inputs,
+            "encoder": stored.encoder,
+            "optimizer": optimizer,
+        }
         module = cls(**(stored.settings | groups), **options)
         module.adopt(stored)
         module.configure_model()

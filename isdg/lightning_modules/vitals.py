@@ -17,6 +17,10 @@ class Vitals(Callback):
     The loss is summed on its device and read only then, so that no other step waits for it.
     """
 
+    _loss: torch.Tensor
+    _batches: int
+    _windows: int
+
     def __init__(self) -> None:
         self._logged_step = 0
         self._restart()
@@ -31,7 +35,7 @@ class Vitals(Callback):
         self._loss = self._loss + outputs["loss"].detach() * trainer.accumulate_grad_batches
         self._batches += 1
         self._windows += len(item.windows)
-        if trainer.global_step - self._logged_step >= trainer.log_every_n_steps:
+        if trainer.global_step - self._logged_step >= trainer.log_every_n_steps:  # type: ignore[attr-defined]
             self._log(trainer)
 
     def on_validation_start(self, trainer: Trainer, module: LightningModule) -> None:
