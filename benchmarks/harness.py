@@ -36,13 +36,21 @@ def saved_bytes(forward: Callable[[], "Tensor"], weights: Iterable["Tensor"]) ->
     sizes = {}
 
     def note(tensor: "Tensor") -> "Tensor":
-        sizes[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        if not _is_cast_weight(tensor):
+            sizes[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
         return tensor
 
     with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
         loss = forward()
     loss.backward()
     return sum(size for address, size in sizes.items() if address not in excluded)
+
+
+def _is_cast_weight(tensor: "Tensor") -> bool:
+    """Under autocast, what is saved of a weight is a view of its half-precision copy."""
+    step = (tensor if tensor._base is None else tensor._base).grad_fn
+    cast = step is not None and step.name() == "ToCopyBackward0"
+    return cast and hasattr(step.next_functions[0][0], "variable")
 
 
 def show(figures: dict[str, object], as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""FILE against ten times FILE: the time of `prepare`, and resident memory while training.
+"""FILE against ten times FILE: the time to prepare it, and resident memory while training.
 
 Every copy of a text is made distinct, the cache starts empty, and the parser is `flat`. Training
 takes 50 steps of full ISDG on a small random backbone, each size in a process of its own, so that
@@ -21,8 +21,11 @@ from pytorch_lightning import Callback
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 from isdg.cli import main as isdg
-from isdg.commands import prepare as prepare_command
+from isdg.config import InputConfig
 from isdg.corpora import read_corpus
+from isdg.datamodules.features import Preparer
+from isdg.datamodules.sets import DataFile, QuestionSet
+from isdg.datamodules.windows import Featurizer
 
 RESIDENT: list[int] = []
 
@@ -43,6 +46,11 @@ def train(options: list[str]) -> float:
     with redirect_stdout(sys.stderr):
         isdg(["fit", *options, *(f"--trainer.{option}" for option in trainer)])
     return sum(RESIDENT) / len(RESIDENT) / 2**20
+
+
+def prepare(featurizer: Featurizer, path: Path) -> None:
+    file = DataFile(str(path), "en")
+    Preparer(featurizer).prepare(QuestionSet.read("copies", file, parser="flat", labelled=True))
 
 
 def write_copies(source: str, copies: int, path: Path) -> int:
@@ -73,6 +81,8 @@ def main() -> None:
         BertModel(BertConfig(vocab_size=len(tokenizer), hidden_size=16, **sizes)).save_pretrained(
             folder
         )
+        featurizer = Featurizer(AutoTokenizer.from_pretrained(folder), InputConfig(), syntax=True)
+        featurizer.identity  # noqa: B018  hashed before the clock starts
         for copies in (1, 10):
             questions = write_copies(args.file, copies, path := Path(folder, f"{copies}.jsonl"))
             data = json.dumps({"copies": {"path": str(path), "lang": "en"}})
@@ -82,12 +92,12 @@ def main() -> None:
                 f"--trainer.default_root_dir={folder}",
                 "--wandb.mode=disabled",
             ]
-            prepare = seconds(partial(prepare_command.run, options))
+            took = seconds(partial(prepare, featurizer, path))
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 resident = process.submit(train, options).result()
             measured[copies] = {
                 "questions": questions,
-                "prepare_seconds": prepare,
+                "prepare_seconds": took,
                 "training_mib": resident,
             }
     figures: dict[str, object] = {}

@@ -17,6 +17,7 @@ import torch
 import transformers
 from harness import MINILM, arguments, show
 from pytorch_lightning import Callback
+from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from isdg.commands.lightning import IsdgCLI
 from isdg.corpora import read_corpus
@@ -33,6 +34,14 @@ class Clock(Callback, transformers.TrainerCallback):
         self.seconds = time.perf_counter() - self.began
 
     on_train_begin = on_train_start
+
+
+class GroupingTrainer(transformers.Trainer):
+    """Groups by length within 50 batches, as on a whole data set, however small the sample."""
+
+    def _get_train_sampler(self, *_: Any) -> list[int]:
+        lengths = [len(row["input_ids"]) for row in self.train_dataset]
+        return get_length_grouped_indices(lengths, self.args.train_batch_size, mega_batch_mult=50)
 
 
 def ours(ablation: str, sample: Path, args: Any) -> tuple[float, IsdgCLI]:
@@ -68,14 +77,14 @@ def theirs(windows: list[Window], folder: Path, args: Any, *, dynamic: bool) -> 
         str(folder),
         per_device_train_batch_size=args.batch_size,
         num_train_epochs=1,
-        train_sampling_strategy="group_by_length" if dynamic else "random",
         save_strategy="no",
         report_to="none",
         dataloader_pin_memory=torch.cuda.is_available(),
     )
     padding = {} if dynamic else {"padding": "max_length", "max_length": 384}
     collate, clock = transformers.DataCollatorWithPadding(tokenizer, **padding), Clock()
-    transformers.Trainer(model, options, collate, rows, callbacks=[clock]).train()
+    trainer = GroupingTrainer if dynamic else transformers.Trainer
+    trainer(model, options, collate, rows, callbacks=[clock]).train()
     return clock.seconds
 
 

@@ -39,6 +39,7 @@ class Checkpoint:
     settings: dict[str, Any]
     extras: Extras
     weights: Mapping[str, torch.Tensor]
+    data_position: dict[str, Any] | None
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
@@ -54,7 +55,9 @@ class Checkpoint:
         weights = {
             key.removeprefix("network."): value for key, value in stored["state_dict"].items()
         }
-        return cls(dict(stored["hyper_parameters"]), Extras(**entry), weights)
+        return cls(
+            dict(stored["hyper_parameters"]), Extras(**entry), weights, stored.get("QADataModule")
+        )
 
     def backbone(self) -> Backbone:
         return Backbone.from_files(self.settings["backbone"], self.extras.backbone)

@@ -15,12 +15,12 @@ from isdg.corpora.languages import language_code
 from isdg.corpora.limits import check_text
 from isdg.datamodules.batching import Collator, evaluation_batches
 from isdg.datamodules.decoding import Logits, decode
-from isdg.datamodules.features import parse_examples
-from isdg.datamodules.windows import Featurizer, Window
+from isdg.datamodules.features import texts_by_language
+from isdg.datamodules.windows import Featurizer, Parses, Window
 from isdg.errors import IsdgError
 from isdg.exports import Export
 from isdg.parsing import make_parser
-from isdg.schema import Answer, Example
+from isdg.schema import Answer, Example, Parse
 
 Texts = str | Sequence[str]
 """One value for every question, or a value for each."""
@@ -63,6 +63,7 @@ class Reader:
         self._featurizer = Featurizer(
             model.backbone.tokenizer, model.inputs, syntax=model.encoder.uses_syntax
         )
+        self._recent: Parses = {}
         self._collate = Collator(model.encoder, model.backbone.padding_id)
 
     @overload
@@ -112,7 +113,7 @@ class Reader:
         examples = _examples(
             question, context, lang, lang if question_lang is None else question_lang
         )
-        parses = parse_examples(examples, self._parser) if self._featurizer.needs_parses else {}
+        parses = self._parse(examples) if self._featurizer.needs_parses else {}
         windows = list(self._featurizer.windows(examples, parses, Counter()))
         answers = []
         pairs = zip(windows, self._logits(windows), strict=True)
@@ -122,6 +123,17 @@ class Reader:
             decoded = decode(examples[index], own, logits, max_length=cap, top_k=top_k)
             answers.append(decoded.ranked(self._decoding.no_answer_threshold)[:top_k])
         return answers[0] if isinstance(question, str) else answers
+
+    def _parse(self, examples: Sequence[Example]) -> Parses:
+        """Nothing is written to disk. A context is not parsed again if the last call had it too."""
+        recent = self._recent
+        parses: dict[tuple[str, str | None], Parse] = {}
+        for lang, texts in texts_by_language(examples).items():
+            new = [text for text in texts if (text, lang) not in recent]
+            fresh = dict(zip(new, self._parser.parse(new, lang), strict=True))
+            parses |= {(text, lang): fresh.get(text) or recent[text, lang] for text in texts}
+        self._recent = parses
+        return parses
 
     @torch.inference_mode()
     def _logits(self, windows: Sequence[Window]) -> list[Logits]:

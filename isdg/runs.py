@@ -2,10 +2,11 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from isdg.errors import IsdgError
@@ -108,6 +109,29 @@ class Run:
 
     def _answers(self, name: str) -> Path:
         return self.folder / "answers" / f"{name}.jsonl"
+
+
+def average(sets: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
+    """Every set counts the same."""
+    return {name: fmean(row[name] for row in sets.values()) for name in ("f1", "exact_match")}
+
+
+def averages(sets: Mapping[str, Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Rows for a table: one for each benchmark (sets named `BENCHMARK-xx`), then one for all."""
+    benchmarks: dict[str, dict[str, Mapping[str, Any]]] = {}
+    for name, row in sets.items():
+        benchmarks.setdefault(name.partition("-")[0], {})[name] = row
+    groups = {
+        f"{name} average": part for name, part in benchmarks.items() if 1 < len(part) < len(sets)
+    }
+    return [
+        {
+            "label": label,
+            "langs": " ".join(dict.fromkeys(row["lang"] or "?" for row in part.values())),
+            **average(part),
+        }
+        for label, part in {**groups, "average": sets}.items()
+    ]
 
 
 def find_checkpoint(path: Path, prefer: str) -> Path | None:

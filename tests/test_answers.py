@@ -68,6 +68,19 @@ def test_a_batch_gives_what_single_questions_give(reader):
     assert (batch[0][0].text, len(alone), reader([], [], lang="en")) == ("12", 3, [])
 
 
+def test_answering_writes_nothing_to_disk(reader, cache):
+    assert [
+        reader(question, "ab 12 cde.", lang="en")[0].text for question in ("How many?", "How?")
+    ] == ["12"] * 2
+    assert not cache.exists()
+
+
+def test_without_validation_a_model_trained_to_abstain_still_can(project):
+    gold = write_squad(project.folder / "v2.json", [("a", "Q?", "b", None), ("b", "Q?", "c", "c")])
+    run = project.run("fit", f"--data.train={sets(v2=gold)}", "--data.val=null")
+    assert checkpoint(run)["isdg"]["no_answer_threshold"] == 0.5
+
+
 def test_a_context_without_subtokens_has_no_answer(reader):
     assert reader("How many?", "\u200b", lang="en") == [package.Answer("", 0, 0, 1.0)]
 

@@ -79,7 +79,13 @@ def test_torchrun_gives_the_results_of_one_process_and_resumes_exactly(project):
 
 
 def test_lightning_starts_the_processes_itself_and_one_signal_stops_both(project):
-    done = python("cli.py", "fit", "-c", project.config, *TWO, probe("Interrupt", batch=2))
+    """The signal comes just before a validation, and must not leave the workers behind."""
+    options = [
+        probe("Interrupt", batch=2),
+        "--trainer.val_check_interval=2",
+        "--data.num_workers=1",
+    ]
+    done = python("cli.py", "fit", "-c", project.config, *TWO, *options)
     assert (done.returncode, "Traceback" in done.stderr) == (143, False), done.stderr[-4000:]
     [run] = project.root.iterdir()
     assert checkpoint(run)["global_step"] == 2

@@ -7,6 +7,7 @@ from isdg.config import EncoderConfig
 from isdg.datamodules.batching import Collator
 from isdg.datamodules.listing import list_edges, list_paths
 from isdg.graph.relations import SELF
+from isdg.nn import block
 from isdg.nn.batch import Edges
 from isdg.nn.encoder import IsdgEncoder
 from isdg.nn.local import LocalAttention
@@ -112,6 +113,25 @@ def test_widths_follow_the_specification(width, heads, expected):
     with torch.device("meta"):
         encoder = IsdgEncoder(width, heads, EncoderConfig())
     assert (encoder.upos.embedding_dim, encoder.global_block.heads, encoder.width) == expected
+
+
+def test_heads_that_are_padded_for_cuda_attend_the_same(monkeypatch):
+    inputs = (
+        *torch.randn(3, 2, 5, 12),
+        torch.tensor([[True] * 5, [True] * 3 + [False] * 2]),
+        2,
+        0.0,
+    )
+    plain = block.attend(*inputs)
+    monkeypatch.setitem(block._HEAD_WIDTH_MULTIPLE, "cpu", 8)
+    torch.testing.assert_close(block.attend(*inputs), plain)
+
+
+def test_the_loss_is_the_cross_entropy_of_start_and_end():
+    logits, answers = torch.randn(3, 7, 2), torch.tensor([[0, 0], [2, 5], [6, 6]])
+    torch.testing.assert_close(
+        span_loss(logits, answers), torch.nn.functional.cross_entropy(logits, answers)
+    )
 
 
 def test_activation_checkpointing_changes_no_gradient():

@@ -87,6 +87,33 @@ def test_last_starts_anew_when_there_is_nothing_to_resume(project):
     assert checkpoint(resume(project))["global_step"] == 8
 
 
-def test_other_batches_cannot_be_resumed_mid_epoch(project):
-    project.attempt("fit", probe("Interrupt", batch=3))
-    assert "batch size" in project.refusal("fit", "--ckpt_path=last", "--data.batch_size=4")
+@pytest.mark.parametrize("batch", [3, 8])
+def test_a_run_cannot_resume_with_other_batches(project, batch):
+    project.attempt("fit", *EPOCHS, probe("Interrupt", batch=batch))
+    assert "batch size" in project.refusal(
+        "fit", *EPOCHS, "--ckpt_path=last", "--data.batch_size=4"
+    )
+
+
+def test_last_does_not_resume_another_experiment(project):
+    project.run("fit", "--model.encoder.global_paths=false")
+    for option in ("--model.encoder.global_paths=true", "--model.backbone=other"):
+        assert "another experiment" in project.refusal("fit", option, "--ckpt_path=last")
+
+
+def test_max_time_stops_between_steps_and_counts_anew_for_each_attempt(project):
+    options = [probe("Audit"), "--trainer.accumulate_grad_batches=2"]
+    whole = project.run("fit", *options)
+    for steps in (1, 2):
+        assert (
+            project.attempt(
+                "fit",
+                *options,
+                "--trainer.max_time=00:00:00:00",
+                "--ckpt_path=last",
+                f"--trainer.default_root_dir={project.root / '0'}",
+            )[0]
+            == 143
+        )
+        assert checkpoint(max((project.root / "0").iterdir()))["global_step"] == steps
+    assert_same_weights(whole, resume(project, *options, path=project.root / "0"))

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from jsonargparse import Namespace
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import Timer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
 from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
@@ -113,16 +114,26 @@ class IsdgCLI(LightningCLI):
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         super().parse_arguments(parser, args)
-        if self.settings.get("ckpt_path"):
-            path = self._find_checkpoint(str(self.settings.ckpt_path))
+        if given := self.settings.get("ckpt_path"):
+            path = self._find_checkpoint(given)
             self.settings.ckpt_path = path and str(path)
             if path:
                 self.checkpoint = Checkpoint.read(path)
-                _warn_of_overridden(self.settings.model, self.checkpoint)
+                asked = (
+                    parser.parse_args(args, defaults=False).get(f"{args[0]}.model") or Namespace()
+                )
+                _compare(
+                    asked,
+                    self.checkpoint,
+                    path,
+                    strict=args[0] == "fit" and given in ("best", "last"),
+                )
 
     def instantiate_trainer(self, **options: Any) -> Trainer:
         if self.checkpoint:
             self.model.adopt(self.checkpoint)
+            if self.checkpoint.data_position:  # FSDP builds the loaders before it restores anything
+                self.datamodule.load_state_dict(self.checkpoint.data_position)
         given = self.config_init[str(self.subcommand)]
         self.model.check_precision(given.trainer.precision)
         self.run = Run.new(Path(given.trainer.default_root_dir or "."), str(self.subcommand))
@@ -134,6 +145,8 @@ class IsdgCLI(LightningCLI):
             "enable_checkpointing": self.subcommand == "fit"
             and trainer.enable_checkpointing is not False,
         }
+        if options["enable_checkpointing"]:
+            options["max_time"] = None  # Checkpoints keeps the time, and stops where it can resume
         if trainer.max_epochs is None and trainer.max_steps < 0:
             options["max_epochs"] = 2
         try:
@@ -171,7 +184,8 @@ class IsdgCLI(LightningCLI):
         if self.subcommand == "fit":
             callbacks.append(Vitals())
             if settings.trainer.enable_checkpointing is not False:
-                callbacks.append(Checkpoints(self.run, settings.checkpoint_every))
+                seconds = Timer(settings.trainer.max_time).time_remaining()
+                callbacks.append(Checkpoints(self.run, settings.checkpoint_every, seconds))
         elif settings.attention_batches > 0:
             callbacks.append(AttentionProbe(self.run, settings.attention_batches))
         return callbacks
@@ -217,12 +231,21 @@ def _with_shipped_configs(argv: list[str]) -> list[str]:
     return found
 
 
-def _warn_of_overridden(asked: Namespace, checkpoint: Checkpoint) -> None:
-    defaults = QAModule().hparams
-    for group in ("inputs", "encoder", "optimizer"):
-        for name, stored in checkpoint.settings[group].items():
-            if asked[group][name] not in (stored, defaults[group][name]):
-                log.warning("model.%s.%s stays %s, as in the checkpoint.", group, name, stored)
+def _compare(asked: Namespace, checkpoint: Checkpoint, path: Path, *, strict: bool) -> None:
+    """Name each given setting that the checkpoint overrides; if `strict`, refuse another model."""
+    for key, value in asked.items():
+        group, _, name = key.partition(".")
+        if group not in checkpoint.settings:
+            continue
+        stored = checkpoint.settings[group][name] if name else checkpoint.settings[group]
+        if value == stored:
+            continue
+        if strict and group != "optimizer":
+            raise IsdgError(
+                f"{path} belongs to another experiment: its model.{key} is {stored}, not {value}. "
+                "Give this one its own --trainer.default_root_dir."
+            )
+        log.warning("model.%s stays %s, as in %s.", key, stored, path)
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -1,13 +1,14 @@
 """The one DataModule."""
 
+import gc
 import logging
 import os
 import signal
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from pytorch_lightning import LightningDataModule, Trainer
 from torch.utils.data import DataLoader, Dataset
 
@@ -75,6 +76,7 @@ class QADataModule(LightningDataModule):
         self.num_workers, self.parse_workers = num_workers, parse_workers
         self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0))
         self.sets: dict[str, list[PreparedSet]] = {}
+        self.trains_on_unanswerable = False
         self._training: list[tuple[FeatureStore, Ints]] = []
         self._position: dict[str, int] | None = None
 
@@ -95,6 +97,9 @@ class QADataModule(LightningDataModule):
     def prepare_data(self) -> None:
         """Parse here, where the other processes wait without a time-out."""
         self._load(self._trainer.state.fn or "fit", report=self._trainer.is_global_zero)
+        if torch.cuda.is_initialized():
+            gc.collect()  # the parsers' models may be on a GPU, and training needs the room
+            torch.cuda.empty_cache()
 
     def setup(self, stage: str) -> None:
         self._load(stage, report=False)
@@ -103,9 +108,9 @@ class QADataModule(LightningDataModule):
         windows = _Windows(self._training, self._model.collator)
         batches = TrainingBatches(windows.lengths, self.batch_size, seed=self.seed, **self._shard)
         if position := self._position:
-            if position["batch"] and position["layout"] != self._layout:
+            if position["layout"] != self._layout:
                 raise IsdgError(
-                    "this checkpoint was written mid-epoch with other training data, batch size, "
+                    "this checkpoint's schedule was laid out for other training data, batch size, "
                     "gradient accumulation or number of processes. Resume with the same ones."
                 )
             batches.resume(position["epoch"], position["batch"])
@@ -146,8 +151,9 @@ class QADataModule(LightningDataModule):
                 f"no {needed} data. Name a file in the config, or on the command line as "
                 f"--data.{needed} '{{mine: {{path: FILE, lang: en}}}}'."
             )
+        preparer = Preparer(self._model.featurizer, workers=self.parse_workers)
         for split, sets in wanted.items():
-            prepared = [self._preparer.prepare(questions) for questions in sets]
+            prepared = [preparer.prepare(questions) for questions in sets]
             if report:
                 for part in prepared:
                     log.info(describe(part, split))
@@ -155,6 +161,8 @@ class QADataModule(LightningDataModule):
                 self._training = [(part.store, part.trainable()) for part in prepared]
                 if not any(len(windows) for _, windows in self._training):
                     raise IsdgError("no training answer fits a window. Raise model.inputs.window.")
+                examples = (one for part in prepared for one in part.questions.examples)
+                self.trains_on_unanswerable = any(one.unanswerable for one in examples)
                 prepared = []
             self.sets[split] = prepared
 
@@ -176,10 +184,6 @@ class QADataModule(LightningDataModule):
             worker_init_fn=_outlive_sigterm,
             pin_memory=self._trainer.strategy.root_device.type == "cuda",
         )
-
-    @cached_property
-    def _preparer(self) -> Preparer:
-        return Preparer(self._model.featurizer, workers=self.parse_workers)
 
     @property
     def _trainer(self) -> Trainer:

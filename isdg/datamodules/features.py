@@ -82,7 +82,7 @@ class Preparer:
                 parses: Parses = {}
                 if self.featurizer.needs_parses:
                     parser = self._parser(questions.parser)
-                    parses = parse_examples(questions.examples, parser, workers=self.workers)
+                    parses = _parse_examples(questions.examples, parser, workers=self.workers)
                 unknown = sum(parse.unknown_relations for parse in parses.values())
                 counts = Counter(questions_cut=0, unknown_relations=unknown)
                 store.write(self.featurizer.windows(questions.examples, parses, counts), counts)
@@ -96,7 +96,7 @@ class Preparer:
             parser = self._parser(questions.parser)
             return sum(
                 fill_cache(parser, texts, lang, workers=self.workers, shard=shard)
-                for lang, texts in _texts_by_language(questions.examples).items()
+                for lang, texts in texts_by_language(questions.examples).items()
             )
 
     def _key(self, questions: QuestionSet) -> str:
@@ -106,23 +106,23 @@ class Preparer:
             content.update(
                 digest([one.question, one.contexts, golds, one.lang, one.question_lang]).encode()
             )
-        languages = _texts_by_language(questions.examples) if self.featurizer.needs_parses else {}
+        languages = texts_by_language(questions.examples) if self.featurizer.needs_parses else {}
         parsers = {lang: self._parser(questions.parser).identity(lang) for lang in languages}
         return digest([FORMAT, content.hexdigest(), self.featurizer.identity, parsers])[:32]
 
 
-def parse_examples(examples: Sequence[Example], parser: Parser, *, workers: int = 1) -> Parses:
+def _parse_examples(examples: Sequence[Example], parser: Parser, *, workers: int = 1) -> Parses:
     """Questions and contexts, each in its own language."""
     return {
         (text, lang): parse
-        for lang, texts in _texts_by_language(examples).items()
+        for lang, texts in texts_by_language(examples).items()
         for text, parse in zip(
             texts, parse_texts(parser, texts, lang, workers=workers), strict=True
         )
     }
 
 
-def _texts_by_language(examples: Sequence[Example]) -> dict[str, list[str]]:
+def texts_by_language(examples: Sequence[Example]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for text, lang in texts_of(examples):
         if lang is None:

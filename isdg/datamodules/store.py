@@ -72,14 +72,14 @@ class FeatureStore:
 
     def write(self, windows: Iterable[Window], counts: Mapping[str, int]) -> None:
         """Store `windows`, then `counts`, which may grow while they are being made."""
+        if self.folder.exists() and not self.is_whole():
+            shutil.rmtree(self.folder, ignore_errors=True)
         try:
             with atomic(self.folder) as scratch:
                 scratch.mkdir()
                 _write_arrays(scratch, windows)
                 manifest = {"format": FORMAT, "counts": counts, "checksums": _checksums(scratch)}
                 (scratch / "manifest.json").write_text(json.dumps(manifest))
-                if not self.is_whole():
-                    shutil.rmtree(self.folder, ignore_errors=True)
         except OSError:
             if not self.is_whole():  # otherwise another process wrote the same windows first
                 raise

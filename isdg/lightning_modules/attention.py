@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.strategies import FSDPStrategy
 from torch import Tensor
 from torchmetrics import Metric
 
 from isdg.datamodules.datamodule import Item
+from isdg.errors import IsdgError
 from isdg.files import write_json
 from isdg.lightning_modules.evaluation import from_all_processes
 from isdg.lightning_modules.recording import wandb_loggers
@@ -69,6 +71,10 @@ class AttentionProbe(Callback):
         self.run, self.batches = run, batches
         self._metrics: defaultdict[str, dict[str, AttentionDistance]] = defaultdict(dict)
         self._maps: dict[str, dict[str, list[list[int]]]] = {}
+
+    def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
+        if isinstance(trainer.strategy, FSDPStrategy):
+            raise IsdgError("--attention_batches needs whole weights. Use it with DDP, not FSDP.")
 
     def on_test_batch_end(
         self,

@@ -1,8 +1,10 @@
 """Keeping the best and the last checkpoint, and stopping cleanly on SIGTERM."""
 
 import logging
+import math
 import os
 import signal
+import time
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +48,9 @@ class Checkpoints(Checkpoint):
     That is after a finished optimiser step, and after the validation that follows it, if any.
     """
 
-    def __init__(self, run: Run, every_n_steps: int) -> None:
+    def __init__(self, run: Run, every_n_steps: int, seconds: float | None = None) -> None:
+        """seconds: stop after this long, as on SIGTERM"""
+        self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self.run, self.every_n_steps = run, every_n_steps
         self.best_score: float | None = None
         self._saved_step = 0
@@ -67,8 +71,15 @@ class Checkpoints(Checkpoint):
             self.best_score = None  # a checkpoint that was moved came without it
         if trainer.world_size > 1:
             self._hosts = dist.new_group(backend="gloo")  # agreeing must not wait for a GPU
-        # Lightning's handler stops between accumulated batches, and communicates mid-step.
-        signal.signal(signal.SIGTERM, self._note_signal)
+        # Lightning's own handlers stop or save in the middle of a step, and to share the news it
+        # waits for the GPU before every batch.
+        trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor = lambda: None  # type: ignore[method-assign]
+        for number in {signal.SIGTERM, getattr(signal, "SIGUSR1", signal.SIGTERM)}:
+            signal.signal(number, self._note_signal)
+
+    def on_exception(self, trainer: Trainer, module: LightningModule, error: BaseException) -> None:
+        # In validation Lightning would leave the training workers, which ignore SIGTERM, running.
+        trainer.fit_loop.teardown()
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, item: Any, batch_idx: int
@@ -104,15 +115,15 @@ class Checkpoints(Checkpoint):
         self._saved_step = trainer.global_step
         if stop:
             if trainer.is_global_zero:
-                log.warning("Stopped by SIGTERM. To go on, add --ckpt_path %s", path)
+                log.warning("Stopped early. To go on, add --ckpt_path %s", path)
             raise SystemExit(128 + signal.SIGTERM)
 
     def _note_signal(self, *_: object) -> None:
         self._signalled = True
 
     def _must_stop(self) -> bool:
-        """Whether any process has been signalled."""
-        signalled = torch.tensor(int(self._signalled))
+        """Whether any process has been signalled, or is out of time."""
+        signalled = torch.tensor(int(self._signalled or time.monotonic() >= self._deadline))
         if self._hosts is not None:
             dist.all_reduce(signalled, group=self._hosts)
         return bool(signalled)

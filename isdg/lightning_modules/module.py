@@ -144,6 +144,10 @@ class QAModule(LightningModule):
         """returns: (windows, tokens, 2) start and end logits"""
         return self.network(batch)
 
+    def on_train_start(self) -> None:
+        if self._tuned_threshold is None and self._data.trains_on_unanswerable:
+            self._tuned_threshold = 0.5  # where null and best span tie, until validation tunes it
+
     def on_train_batch_start(self, item: Item, batch_idx: int) -> None:
         # Dropout depends on the place in the run alone, so a resumed run draws the same masks.
         place = [self._data.seed, self.global_rank, self.current_epoch, batch_idx]

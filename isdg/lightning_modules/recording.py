@@ -2,7 +2,6 @@
 
 import logging
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import yaml
@@ -14,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from isdg.files import write_text
-from isdg.runs import Record, Run, checkpoint_label
+from isdg.runs import Record, Run, average, averages, checkpoint_label
 
 log = logging.getLogger(__name__)
 
@@ -79,11 +78,6 @@ class Recorder(Callback):
         )
 
 
-def average(scores: dict[str, dict[str, Any]]) -> dict[str, float]:
-    """Every set counts the same, as in the paper's tables."""
-    return {name: fmean(row[name] for row in scores.values()) for name in ("f1", "exact_match")}
-
-
 def print_scores(scores: dict[str, dict[str, Any]]) -> None:
     table = Table("Set", "Language", "Scorer", box=box.SIMPLE_HEAD)
     for column in ("Questions", "F1", "EM", "Oracle EM"):
@@ -93,8 +87,16 @@ def print_scores(scores: dict[str, dict[str, Any]]) -> None:
         figures = (row["f1"], row["exact_match"], row["oracle"]["exact_match"])
         labels = (name, _languages(row), row["scorer"], str(row["questions"]))
         table.add_row(*map(Text, labels), *(f"{figure:.1f}" for figure in figures))
-    means = (f"{figure:.1f}" for figure in average(scores).values())
-    table.add_row("average", "", "", "", *means, style="bold")
+    for mean in averages(scores):
+        shown = (
+            mean["label"],
+            mean["langs"],
+            "",
+            "",
+            f"{mean['f1']:.1f}",
+            f"{mean['exact_match']:.1f}",
+        )
+        table.add_row(*map(Text, shown), style="bold")
     Console().print(table)
 
 

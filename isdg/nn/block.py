@@ -3,6 +3,9 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+# CUDA's fused kernels take no other widths, and the paper's heads are 68 wide.
+_HEAD_WIDTH_MULTIPLE = {"cuda": 8}
+
 
 class BlockTail(nn.Module):
     """What follows attention: output projection, residual, norm, feed-forward, residual, norm."""
@@ -46,14 +49,15 @@ def attend(
     query, key, value, returns: (windows, tokens, width)
     mask:                       (windows, tokens), true for real tokens
     """
+    parts = [split_heads(x, heads) for x in (query, key, value)]
+    width = parts[0].shape[-1]
+    if spare := -width % _HEAD_WIDTH_MULTIPLE.get(query.device.type, 1):
+        parts = [F.pad(part, (0, spare)) for part in parts]
+    query, key, value = parts
     attended = F.scaled_dot_product_attention(
-        split_heads(query, heads),
-        split_heads(key, heads),
-        split_heads(value, heads),
-        attn_mask=mask[:, None, None],
-        dropout_p=dropout,
+        query, key, value, attn_mask=mask[:, None, None], dropout_p=dropout, scale=width**-0.5
     )
-    return attended.transpose(1, 2).flatten(2)
+    return attended[..., :width].transpose(1, 2).flatten(2)
 
 
 def split_heads(x: Tensor, heads: int) -> Tensor:

@@ -4,7 +4,6 @@ import logging
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
@@ -77,4 +76,4 @@ def span_loss(logits: Tensor, answers: Tensor) -> Tensor:
     logits:  (windows, tokens, 2)
     answers: (windows, 2)
     """
-    return F.cross_entropy(logits, answers)
+    return -logits.log_softmax(1).gather(1, answers[:, None]).mean()

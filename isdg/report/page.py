@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from isdg.report.breakdown import breakdowns
-from isdg.runs import Record, Run
+from isdg.runs import Record, Run, averages
 
 _ERRORS_PER_SET = 8
 _MARGIN = 160
@@ -26,7 +26,7 @@ def render_report(run: Run) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(excerpt=excerpt, direction=direction)
+    templates.globals.update(excerpt=excerpt, direction=direction, averages=averages)
     page = templates.get_template("report.html")
     return page.render(run=run.folder.resolve().name, results=results, sets=sets)
 
