@@ -7,12 +7,17 @@ from typing import Any
 
 import torch
 
-from isdg.config import EncoderConfig, InputConfig
+from isdg.config import EncoderConfig, InputConfig, OptimizerConfig
 from isdg.errors import IsdgError
 from isdg.files import check_format
 from isdg.nn.backbone import Backbone
 
 FORMAT = 1
+_GROUPS: dict[str, Any] = {
+    "inputs": InputConfig,
+    "encoder": EncoderConfig,
+    "optimizer": OptimizerConfig,
+}
 
 
 @dataclass(frozen=True)
@@ -52,12 +57,15 @@ class Checkpoint:
                 "`isdg fit` wrote, or its run folder."
             ) from error
         check_format(path, entry.pop("format"), FORMAT)
+        settings = dict(stored["hyper_parameters"])
+        try:  # a setting that is newer than the checkpoint takes its default
+            settings |= {name: asdict(kind(**settings[name])) for name, kind in _GROUPS.items()}
+        except TypeError as error:
+            raise IsdgError(f"{path} has a setting of a later release. Upgrade isdg.") from error
         weights = {
             key.removeprefix("network."): value for key, value in stored["state_dict"].items()
         }
-        return cls(
-            dict(stored["hyper_parameters"]), Extras(**entry), weights, stored.get("QADataModule")
-        )
+        return cls(settings, Extras(**entry), weights, stored.get("QADataModule"))
 
     def backbone(self) -> Backbone:
         return Backbone.from_files(self.settings["backbone"], self.extras.backbone)

@@ -24,6 +24,8 @@ PLAIN_COMMANDS = {
     "download": "fetch a public data set",
     "graph": "show the graph of a question and its context",
     "report": "write a run's results as one HTML page",
+    "grid": "fit and test several variants with several seeds",
+    "compare": "compare groups of runs, with intervals",
 }
 
 

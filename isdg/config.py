@@ -15,12 +15,14 @@ class InputConfig:
 
     Args:
         tokenization: `native` tokenises the raw text; `words` each UD word alone, as the paper did.
+        trees: `scrambled` is a control: the parser's words and tags under random trees.
         window: Subtokens in a window, question and special tokens included.
         step: Context subtokens from the start of one window to the start of the next.
         question_length: Longer questions are cut to this many subtokens.
     """
 
     tokenization: Tokenization = "native"
+    trees: Literal["parsed", "scrambled"] = "parsed"
     window: int = 384
     step: int = 128
     question_length: int = 64

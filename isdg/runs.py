@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import yaml
+
 from isdg.errors import IsdgError
 from isdg.files import atomic, check_format, write_json
 
@@ -71,6 +73,10 @@ class Run:
                     _link(path, self.folder / path.relative_to(earlier.folder))
 
     @property
+    def config(self) -> Path:
+        return self.folder / "config.yaml"
+
+    @property
     def results(self) -> Path:
         return self.folder / "results.json"
 
@@ -79,6 +85,12 @@ class Run:
 
     def attention_plot(self, name: str) -> Path:
         return self.folder / "attention" / f"{name}.png"
+
+    def read_config(self) -> dict[str, Any]:
+        try:
+            return dict(yaml.safe_load(self.config.read_bytes()))
+        except (yaml.YAMLError, ValueError, TypeError, FileNotFoundError) as error:
+            raise _damaged(self.config) from error
 
     def write_results(self, results: dict[str, Any]) -> None:
         write_json(self.results, {"format": FORMAT, **results})
@@ -94,7 +106,7 @@ class Run:
 
     def write_answers(self, name: str, records: Iterable[Record]) -> None:
         texts = {}
-        with atomic(self._answers(name)) as scratch, scratch.open("w", encoding="utf-8") as file:
+        with atomic(self.answers(name)) as scratch, scratch.open("w", encoding="utf-8") as file:
             for record in records:
                 texts[record.id] = record.text
                 file.write(json.dumps(asdict(record), ensure_ascii=False) + "\n")
@@ -102,12 +114,12 @@ class Run:
 
     def read_answers(self, name: str) -> list[Record]:
         try:
-            with self._answers(name).open("rb") as file:
+            with self.answers(name).open("rb") as file:
                 return [Record(**json.loads(line)) for line in file]
         except (ValueError, TypeError, FileNotFoundError) as error:
-            raise _damaged(self._answers(name)) from error
+            raise _damaged(self.answers(name)) from error
 
-    def _answers(self, name: str) -> Path:
+    def answers(self, name: str) -> Path:
         return self.folder / "answers" / f"{name}.jsonl"
 
 
@@ -117,21 +129,28 @@ def average(sets: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:
 
 
 def averages(sets: Mapping[str, Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Rows for a table: one for each benchmark (sets named `BENCHMARK-xx`), then one for all."""
-    benchmarks: dict[str, dict[str, Mapping[str, Any]]] = {}
-    for name, row in sets.items():
-        benchmarks.setdefault(name.partition("-")[0], {})[name] = row
-    groups = {
-        f"{name} average": part for name, part in benchmarks.items() if 1 < len(part) < len(sets)
-    }
-    return [
-        {
-            "label": label,
-            "langs": " ".join(dict.fromkeys(row["lang"] or "?" for row in part.values())),
-            **average(part),
-        }
-        for label, part in {**groups, "average": sets}.items()
-    ]
+    """The closing rows of a table of scores."""
+    rows = []
+    for label, names in set_groups(list(sets)).items():
+        langs = " ".join(dict.fromkeys(sets[name]["lang"] or "?" for name in names))
+        rows.append(
+            {"label": label, "langs": langs, **average({name: sets[name] for name in names})}
+        )
+    return rows
+
+
+def set_groups(names: list[str]) -> dict[str, list[str]]:
+    """The sets that are averaged: those of each benchmark, then all."""
+    benchmarks: dict[str, list[str]] = {}
+    for name in names:
+        benchmarks.setdefault(f"{benchmark_of(name)} average", []).append(name)
+    groups = {label: part for label, part in benchmarks.items() if 1 < len(part) < len(names)}
+    return groups | {"average": names}
+
+
+def benchmark_of(name: str) -> str:
+    """Sets are named `BENCHMARK-xx`."""
+    return name.partition("-")[0]
 
 
 def find_checkpoint(path: Path, prefer: str) -> Path | None:

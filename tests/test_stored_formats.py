@@ -30,7 +30,8 @@ def assert_answers_as_recorded(folder, run):
 def test_a_stored_checkpoint_tests_resumes_and_exports(project, version):
     stored = FIXTURES / f"run-v{version}"
     assert checkpoint(stored, "best")["isdg"]["format"] == version
-    test = project.run("test", "--ckpt_path", stored)
+    test = project.run("test", "--ckpt_path", stored, "--model.inputs.trees=scrambled")
+    assert "model.inputs.trees stays parsed" in project.err  # a setting newer than the fixture
     assert (predictions(test), results(test)["sets"]) == (
         predictions(stored),
         results(stored)["sets"],

@@ -129,6 +129,12 @@ class IsdgCLI(LightningCLI):
                     strict=args[0] == "fit" and given in ("best", "last"),
                 )
 
+    def _parse_ckpt_path(self) -> None:
+        """As Lightning's, but from the checkpoint that is already read and brought up to date."""
+        if self.checkpoint:
+            model = {self.config.subcommand: {"model": self.checkpoint.settings}}
+            self.config = self.parser.parse_object(model, self.config)
+
     def instantiate_trainer(self, **options: Any) -> Trainer:
         if self.checkpoint:
             self.model.adopt(self.checkpoint)

@@ -16,6 +16,7 @@ from isdg.graph.edges import LINK, cross_type_links, is_root, join, tree_links
 from isdg.graph.nodes import Ints, Records
 from isdg.graph.paths import parents_within
 from isdg.graph.relations import NO_TAG, NONE
+from isdg.graph.scramble import scramble
 from isdg.schema import Example, Gold, Parse
 
 Parses = Mapping[tuple[str, str | None], Parse]
@@ -120,6 +121,8 @@ class Featurizer:
         self, keys: Sequence[tuple[str, str | None]], parses: Parses
     ) -> dict[tuple[str, str | None], Subtokens]:
         texts = [text for text, _ in keys]
+        if self.config.trees == "scrambled":
+            parses = {key: scramble(parses[key]) for key in keys if key in parses}
         if self.config.tokenization == "words":
             cut = self._subtokenizer.words(texts, [parses[key] for key in keys])
         else:

@@ -36,7 +36,7 @@ class Recorder(Callback):
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
         if trainer.is_global_zero:
-            write_text(self.run.folder / "config.yaml", self.config)
+            write_text(self.run.config, self.config)
             for logger in wandb_loggers(trainer):
                 logger.log_hyperparams(yaml.safe_load(self.config))
             log.info("Run folder: %s", self.run.folder)

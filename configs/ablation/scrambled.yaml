@@ -1,0 +1,12 @@
+# A control: full ISDG over random trees. Its gain is that of the added layers, not of syntax.
+model:
+  inputs:
+    tokenization: words
+    trees: scrambled
+  encoder:
+    upos: true
+    local_layers: 1
+    global_paths: true
+    final_layers: 1
+    mask: soft
+    fusion: replace

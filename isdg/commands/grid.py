@@ -1,0 +1,95 @@
+"""Fit and test every variant with every seed, skipping finished runs and resuming the others."""
+
+import argparse
+import logging
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from isdg.errors import IsdgError
+from isdg.files import locate_config
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One variant with one seed."""
+
+    folder: Path
+    options: list[str]
+
+    @property
+    def finished(self) -> bool:
+        return any(self.folder.glob("*-test/results.json"))
+
+    def run(self) -> None:
+        for command, checkpoint in (("fit", "last"), ("test", "best")):
+            if status := _call([command, *self.options, f"--ckpt_path={checkpoint}"]):
+                log.warning("The grid stopped at %s. Run it again to go on.", self.folder)
+                raise SystemExit(status if status > 0 else 128 - status)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="GRID", help="YAML with root, seeds, options and variants")
+    parser.add_argument("--index", type=int, help="run only this cell, counted from 0")
+    parser.add_argument("--list", action="store_true", help="show the cells, and run nothing")
+
+
+def run(args: argparse.Namespace) -> None:
+    cells = dict(enumerate(read_grid(Path(locate_config(args.file)))))
+    if args.index is not None:
+        if args.index not in cells:
+            raise IsdgError(f"{args.file} has no cell {args.index}. Give 0 to {len(cells) - 1}.")
+        cells = {args.index: cells[args.index]}
+    for index, cell in cells.items():
+        print(f"{index:3}  {'finished' if cell.finished else 'to do':8}  {cell.folder}", flush=True)
+        if not (args.list or cell.finished):
+            cell.run()
+
+
+def read_grid(path: Path) -> list[Cell]:
+    """Seed by seed, so that a grid that is cut short has every variant equally often."""
+    try:
+        return _cells(**yaml.safe_load(path.read_bytes()))
+    except (yaml.YAMLError, TypeError, ValueError, AttributeError) as error:
+        raise IsdgError(
+            f"{path} is not a grid ({error}). It needs `root` (a folder), `seeds` (a list of "
+            "numbers) and `variants` (each name with its flags), and may have shared `options`."
+        ) from error
+
+
+def _cells(root: str, seeds: list[int], variants: dict[str, Any], options: str = "") -> list[Cell]:
+    if not (variants and isinstance(seeds, list) and seeds):
+        raise ValueError("it has no variants or no list of seeds")
+    cells = []
+    for seed in dict.fromkeys(map(int, seeds)):
+        for name, flags in variants.items():
+            if not re.fullmatch(r"\w[\w.+-]*", str(name)):
+                raise ValueError(f"{name!r} cannot name a folder")
+            folder = Path(root, str(name), f"seed-{seed}").expanduser()
+            own = [f"--seed_everything={seed}", f"--trainer.default_root_dir={folder}"]
+            given = [
+                f"--wandb.group={name}",
+                *shlex.split(options or ""),
+                *shlex.split(flags or ""),
+            ]
+            cells.append(Cell(folder, given + own))
+    return cells
+
+
+def _call(arguments: list[str]) -> int:
+    """Run isdg in a process of its own, which gets our SIGTERM and so saves its checkpoint."""
+    with subprocess.Popen([sys.executable, "-m", "isdg", *arguments]) as child:
+        before = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+        try:
+            return child.wait()
+        finally:
+            signal.signal(signal.SIGTERM, before)
