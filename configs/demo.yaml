@@ -2,7 +2,7 @@
 trainer:
   default_root_dir: runs/demo
   devices: 1
-  max_epochs: 8
+  max_epochs: 6
 model:
   backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   backbone_config:

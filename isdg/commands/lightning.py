@@ -42,6 +42,7 @@ _NEEDLESS_WARNINGS = (
     "You're resuming from a checkpoint that ended before the epoch ended",  # our sampler resumes
     "The number of training batches .* is smaller than the logging interval",
     "Experiment logs directory .* exists",
+    "Be aware that when using `ckpt_path`, callbacks used",  # those of fit, in a test
     ".*LeafSpec",
 )
 
