@@ -43,7 +43,9 @@ _NEEDLESS_WARNINGS = (
     "The number of training batches .* is smaller than the logging interval",
     "Experiment logs directory .* exists",
     "Be aware that when using `ckpt_path`, callbacks used",  # those of fit, in a test
+    "Total length of `list` across ranks is zero",  # a fit without validation data
     ".*LeafSpec",
+    "`gradient_checkpointing_enable` is deprecated",  # its successor is not in every 5.x
 )
 
 
@@ -73,6 +75,7 @@ class IsdgCLI(LightningCLI):
     def __init__(self, argv: list[str], **options: Any) -> None:
         for message in _NEEDLESS_WARNINGS:
             warnings.filterwarnings("ignore", message)
+        os.environ.setdefault("JSONARGPARSE_DEPRECATION_WARNINGS", "off")  # of Lightning's calls
         self.checkpoint: Checkpoint | None = None
         self._wanted = argv[:1]
         super().__init__(
