@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--windows", type=int, default=2, help="in a batch")
     parser.add_argument("--conllu", default=SAMPLE, help="where the trees come from")
-    parser.add_argument("--seconds", type=float, default=28, help="start no new round after this")
+    parser.add_argument("--seconds", type=float, default=24, help="start no new round after this")
     parser.add_argument("--compile", action="store_true", help="torch.compile the added layers")
     parser.add_argument("--profile", action="store_true", help="also list the costliest operators")
     args = parser.parse_args()
