@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,9 +13,12 @@ import yaml
 
 from isdg.errors import IsdgError
 from isdg.files import atomic, check_format, write_json
+from isdg.question_scores import QuestionScores
 
 FORMAT = 2
 """Of results.json and the files beside it."""
+
+_OF_THE_BEST = ("answers/*", "predictions/*", "scores/*", "results.json", "checkpoints/best.ckpt")
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Run:
         _link(checkpoint, self.checkpoint("last"))
         earlier = Run.holding(checkpoint)
         if earlier.checkpoint("best").is_file():
-            for pattern in ("answers/*", "predictions/*", "results.json", "checkpoints/best.ckpt"):
+            for pattern in _OF_THE_BEST:
                 for path in earlier.folder.glob(pattern):
                     _link(path, self.folder / path.relative_to(earlier.folder))
 
@@ -110,12 +113,14 @@ class Run:
         return results
 
     def write_answers(self, name: str, records: Iterable[Record]) -> None:
-        texts = {}
+        records = list(records)
         with atomic(self.answers(name)) as scratch, scratch.open("w", encoding="utf-8") as file:
             for record in records:
-                texts[record.id] = record.text
                 file.write(json.dumps(asdict(record), ensure_ascii=False) + "\n")
+        texts = {record.id: record.text for record in records}
         write_json(self.folder / "predictions" / f"{name}.json", texts)
+        if scores := scores_of(records):
+            scores.write(self.scores(name))
 
     def read_answers(self, name: str) -> list[Record]:
         try:
@@ -126,6 +131,30 @@ class Run:
 
     def answers(self, name: str) -> Path:
         return self.folder / "answers" / f"{name}.jsonl"
+
+    def read_scores(self, name: str) -> QuestionScores | None:
+        """From the answers, else from the file without text. None if neither was kept."""
+        path = self.answers(name)
+        try:
+            if path.is_file():
+                return scores_of(self.read_answers(name))
+            path = self.scores(name)
+            return QuestionScores.read(path) if path.is_file() else None
+        except (ValueError, LookupError, TypeError) as error:
+            raise _damaged(path) from error
+
+    def scores(self, name: str) -> Path:
+        return self.folder / "scores" / f"{name}.json"
+
+
+def scores_of(records: Sequence[Record]) -> QuestionScores | None:
+    """None for questions without labels. Among many documents the context differs by run."""
+    rows = [
+        (one.id, one.context if one.document is None else one.question, one.context, one.f1)
+        for one in records
+        if one.f1 is not None
+    ]
+    return QuestionScores.of(rows) if rows else None
 
 
 def average(sets: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:

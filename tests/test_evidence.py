@@ -13,7 +13,7 @@ from isdg.datamodules.listing import list_edges
 from isdg.evidence.bootstrap import interval
 from isdg.evidence.comparison import passages
 from isdg.graph.scramble import scramble
-from isdg.runs import Record, Run
+from isdg.runs import Record, Run, scores_of
 from tests.builders import letter_tokenizer, parsed_texts, windows_for
 from tests.probes import probe
 from tests.project import checkpoint, config
@@ -59,6 +59,7 @@ def test_compare_gives_means_spreads_differences_and_the_papers_figures(isdg, gr
     assert (tmp_path / "gain.png").read_bytes()[1:4] == b"PNG"
     assert r"x\_y|z & 1 & 75.0" in isdg("compare", *groups, "--format=latex")[1]
     shutil.rmtree(groups[1] / "answers")
+    shutil.rmtree(groups[1] / "scores")
     last = isdg("compare", *groups)[1].splitlines()[-1]
     assert last.split() == ["average", "x_y|z", "1", "75.0", "75.0", "+25.0", "67.8"]
 
@@ -70,13 +71,51 @@ def test_compare_refuses_unlike_runs(isdg, groups, tmp_path):
     assert "tydiqa-fi has other questions" in isdg("compare", *groups)[2]
 
 
+@pytest.mark.parametrize("dropped", ["answers", "scores"])
+def test_answers_and_scores_give_the_same_intervals(isdg, groups, dropped):
+    varied = [record(f"tydiqa-fi{i}", f"tydiqa-fi{i // 2}", i / 20) for i in reversed(range(20))]
+    Run(groups[1]).write_answers("tydiqa-fi", varied)
+    whole = isdg("compare", *groups)[1]
+    assert whole.count(" to ") == 3
+    shutil.rmtree(groups[1] / dropped)
+    assert isdg("compare", *groups)[1] == whole
+
+
+def test_scores_hold_no_text_and_need_labels(tmp_path):
+    run = Run(tmp_path)
+    run.write_answers("labelled", [record("1", "a secret", 0.5)])
+    run.write_answers("unlabelled", [record("1", "a secret", None)])
+    [file] = (tmp_path / "scores").iterdir()
+    assert json.loads(file.read_text())["f1"] == [0.5]
+    assert "secret" not in file.read_text() and "Q?" not in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "Upgrade isdg"),
+        ({"f1": [0.5]}, "damaged"),
+        ({"f1": [50] * 20}, "damaged"),
+        ({"f1": [None] * 20}, "damaged"),
+        ({"passages": [[]] * 20}, "damaged"),
+        ({"fingerprint": "other"}, "other questions"),
+    ],
+)
+def test_faulty_scores_are_refused(isdg, groups, change, message):
+    shutil.rmtree(groups[1] / "answers")
+    file = Run(groups[1]).scores("tydiqa-fi")
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
+    assert message in isdg("compare", *groups)[2]
+
+
 def test_translations_of_a_passage_are_resampled_together():
     sets = {
         "xquad-en": [record("1", "one"), record("2", "one"), record("3", "two")],
         "xquad-de": [record("3", "zwei"), record("2", "eins")],
         "mine": [record("1", "other")],
     }
-    assert [part.tolist() for part in passages(sets)] == [[0, 0, 1], [1, 0], [2]]
+    numbers = passages({name: scores_of(records) for name, records in sets.items()})
+    assert [part.tolist() for part in numbers] == [[0, 0, 1], [0, 1], [2]]
 
 
 def test_the_interval_covers_at_its_rate_where_one_over_questions_does_not():

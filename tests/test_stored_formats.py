@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import isdg as package
-from isdg import checkpoints, exports, runs
+from isdg import checkpoints, exports, question_scores, runs
 from isdg.runs import Run
 from tests.builders import number_rows
 from tests.conftest import ROOT
@@ -58,6 +58,13 @@ def test_stored_results_make_a_report(isdg, tmp_path, version):
     ]
     assert isdg("report", stored, "--out", tmp_path / "page.html")[0] == 0
     assert f"{results(stored)['average']['f1']:.1f}" in (tmp_path / "page.html").read_text()
+
+
+@versions(question_scores.FORMAT)
+def test_stored_scores_equal_those_of_their_answers(version):
+    stored = Run(FIXTURES / f"scores-v{version}").read_scores("numbers")
+    assert len(stored.ids) == 16
+    assert stored == Run(FIXTURES / "run-v2").read_scores("numbers")
 
 
 def test_a_stored_documentqa_run_and_export_answer_as_recorded(project):

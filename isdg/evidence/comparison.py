@@ -14,7 +14,8 @@ from isdg.config import completed
 from isdg.errors import IsdgError
 from isdg.evidence.bootstrap import interval
 from isdg.evidence.paper import paper_f1
-from isdg.runs import Record, Run, benchmark_of, set_groups
+from isdg.question_scores import QuestionScores
+from isdg.runs import Run, benchmark_of, set_groups
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,10 @@ class Group:
         return [fmean(sets[name][metric] for name in names) for sets in self.scores]
 
     @cached_property
-    def answers(self) -> dict[str, list[list[Record]]]:
-        """By set and run, ordered by id; without the sets whose answers were not kept."""
-        return {
-            name: [sorted(run.read_answers(name), key=lambda one: one.id) for run in self.runs]
-            for name in self.scores[0]
-            if all(run.answers(name).is_file() for run in self.runs)
-        }
+    def questions(self) -> dict[str, list[QuestionScores]]:
+        """By set and run; without the sets for which a run has kept only its totals."""
+        kept = {name: [run.read_scores(name) for run in self.runs] for name in self.scores[0]}
+        return {name: list(filter(None, runs)) for name, runs in kept.items() if all(runs)}
 
 
 def compare(groups: Sequence[Group]) -> list[Row]:
@@ -98,37 +96,33 @@ def compare(groups: Sequence[Group]) -> list[Row]:
 
 
 def _interval(group: Group, baseline: Group, names: Sequence[str]) -> tuple[float, float] | None:
-    if not set(names) <= group.answers.keys() & baseline.answers.keys():
+    if not set(names) <= group.questions.keys() & baseline.questions.keys():
         return None
     differences = []
     for name in names:
-        ours, theirs = group.answers[name], baseline.answers[name]
-        if len({tuple(map(_question, run)) for run in ours + theirs}) > 1:
+        ours, theirs = group.questions[name], baseline.questions[name]
+        if len({(run.fingerprint, len(run.ids)) for run in ours + theirs}) > 1:
             raise _unlike(name)
         differences.append(_mean_f1(ours) - _mean_f1(theirs))
-    return interval(differences, passages({name: baseline.answers[name][0] for name in names}))
+    return interval(differences, passages({name: baseline.questions[name][0] for name in names}))
 
 
-def passages(sets: dict[str, list[Record]]) -> list[np.ndarray]:
+def passages(sets: dict[str, QuestionScores]) -> list[np.ndarray]:
     """A number for each question's passage. In one benchmark a shared id marks a translation."""
     alike = UnionFind()
-    for name, records in sets.items():
-        for record in records:
-            alike.union(record.context, (benchmark_of(name), record.id))
+    for name, scores in sets.items():
+        for question, passage in zip(scores.ids, scores.passages, strict=True):
+            alike.union(passage, (benchmark_of(name), question))
     numbers: dict[object, int] = {}
     return [
-        np.array([numbers.setdefault(alike[record.context], len(numbers)) for record in records])
-        for records in sets.values()
+        np.array([numbers.setdefault(alike[passage], len(numbers)) for passage in scores.passages])
+        for scores in sets.values()
     ]
 
 
-def _question(record: Record) -> tuple[str, str]:
-    return record.id, record.context if record.document is None else record.question
-
-
-def _mean_f1(runs: list[list[Record]]) -> np.ndarray:
+def _mean_f1(runs: list[QuestionScores]) -> np.ndarray:
     """returns: (questions,) in percent"""
-    return 100 * np.array([[record.f1 for record in run] for run in runs]).mean(axis=0)
+    return 100 * np.array([run.f1 for run in runs]).mean(axis=0)
 
 
 def _unlike(name: str) -> IsdgError:
