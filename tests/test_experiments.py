@@ -23,7 +23,7 @@ EXPERIMENTS = {
     "translated": [
         f"{MBERT} thesis/translate-train thesis/translate-test ablation/tagged-entities"
     ],
-    "tydi": [f"{MBERT} thesis/tydi thesis/transfer ablation/entity-embedding"],
+    "tydi": [f"{MBERT} thesis/tydi thesis/transfer ablation/hard ablation/entity-embedding"],
     "muse": [
         f"{DOCQA} vectors/muse thesis/rankers",
         f"+{DOCQA} vectors/muse thesis/continued-links",

@@ -1,0 +1,13 @@
+# The backbone's own subtokens, attention along edges only, and added layers that learn faster.
+model:
+  inputs:
+    tokenization: native
+  encoder:
+    upos: true
+    local_layers: 1
+    global_paths: true
+    final_layers: 1
+    mask: hard
+    fusion: replace
+  optimizer:
+    new_lr: 5.0e-4
