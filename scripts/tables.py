@@ -1,0 +1,48 @@
+"""Write the tables of docs/results.md from results/: `python scripts/tables.py`.
+
+A table stands between `<!-- FOLDER: BASELINE OTHER... -->` and `<!-- end -->`, where the names are
+groups of runs in results/FOLDER.
+"""
+
+import re
+from pathlib import Path
+
+from isdg.evidence.comparison import Group, Row, compare
+from isdg.files import write_text
+
+ROOT = Path(__file__).parent.parent
+PAGE = ROOT / "docs" / "results.md"
+TABLE = re.compile(r"(<!-- ([\w-]+): (.+) -->\n)(?:\|.*\n)*(?=<!-- end -->)")
+
+
+def with_tables(page: str) -> str:
+    return TABLE.sub(lambda found: found[1] + table(found[2], found[3].split()), page)
+
+
+def table(folder: str, names: list[str]) -> str:
+    """A line for each group, and a column of F1 for each language."""
+    groups = [Group(ROOT / "results" / folder / name) for name in names]
+    rows = compare(groups)
+    sets = [row.sets for row in rows[:: len(groups)] if row.sets in groups[0].scores[0]]
+    lines = [cells(group, sets, rows[place :: len(groups)]) for place, group in enumerate(groups)]
+    header = [column for column in lines[0] if any(line[column] for line in lines)]
+    rule = ["---"] + ["--:"] * (len(header) - 1)
+    body = [[line[column] for column in header] for line in lines]
+    return "".join(f"| {' | '.join(line)} |\n" for line in [header, rule, *body])
+
+
+def cells(group: Group, sets: list[str], rows: list[Row]) -> dict[str, str]:
+    """rows: the group's own, with the average last"""
+    mean, seeds = rows[-1], sorted(group.per_run(sets, "f1"))
+    return {
+        "Model": f"`{group.name}`",
+        **{row.sets.rpartition("-")[2]: f"{row.f1:.1f}" for row in rows[: len(sets)]},
+        "Average F1 / EM": f"{mean.f1:.1f} / {mean.exact_match:.1f}",
+        "Each seed": ", ".join(f"{f1:.1f}" for f1 in seeds) if len(seeds) > 1 else "",
+        "F1 difference": "" if mean.difference is None else f"{mean.difference:+.1f}",
+        "95% interval": "{:+.1f} to {:+.1f}".format(*mean.interval) if mean.interval else "",
+    }
+
+
+if __name__ == "__main__":
+    write_text(PAGE, with_tables(PAGE.read_text(encoding="utf-8")))
