@@ -39,8 +39,8 @@ EXPERIMENTS = {
         "+data/tydiqa-korean",
     ],
 }
-RUN_ELSEWHERE = {  # in test_configs and test_distributed
-    *("demo", "data/squad", "backbone/xlmr-large", "backbone/mt5-large"),
+RUN_ELSEWHERE = {  # in test_configs, test_distributed and test_results
+    *("demo", "data/squad", "backbone/xlmr-large", "backbone/mt5-large", "grid/minilm-variants"),
     *("ablation/baseline", "ablation/pos", "ablation/local", "cluster/ddp"),
 }
 GRID = "grid/minilm-tydiqa"

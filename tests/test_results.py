@@ -2,6 +2,10 @@
 
 import pytest
 
+from isdg.commands.grid import read_grid
+from isdg.commands.prepare import PrepareCLI
+from isdg.config import completed
+from isdg.runs import Run
 from scripts import tables
 from tests.conftest import ROOT
 
@@ -18,3 +22,18 @@ def test_every_run_is_in_a_table(folder):
     found = tables.TABLE.findall(PAGE)
     shown = {name for _, own, names in found if own == folder for name in names.split()}
     assert shown == {path.name for path in (ROOT / "results" / folder).iterdir()}
+
+
+def test_the_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    parser = PrepareCLI([], run=False).parser
+    cells = read_grid(ROOT / "configs" / "grid" / "minilm-variants.yaml")
+    grid = {cell.folder.parent.name: parser.parse_args(cell.options) for cell in cells}
+    kept = list((ROOT / "results").glob("tydiqa/minilm-*/**/results.json"))
+    assert kept
+    for path in kept:
+        cell = grid[path.relative_to(ROOT / "results" / "tydiqa").parts[0]]
+        config = Run(path.parent).read_config()
+        assert completed(config["model"]) == completed(cell.model.as_dict()), path
+        assert config["trainer"]["max_epochs"] == cell.trainer.max_epochs
+        assert config["data"]["batch_size"] == cell.data.batch_size
