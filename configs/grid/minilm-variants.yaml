@@ -1,4 +1,4 @@
-# Every MiniLM variant of docs/results.md, under its name in results/tydiqa.
+# The MiniLM variants of docs/results.md. Those that have been run are in results/tydiqa, by name.
 root: runs/minilm-variants
 seeds: [0]
 options: -c configs/data/tydiqa.yaml -c configs/backbone/minilm.yaml --trainer.max_epochs 2
