@@ -45,19 +45,19 @@ class Checkpoint:
         try:
             stored = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
             entry = dict(stored["isdg"])
+            check_format(path, entry.pop("format"), FORMAT)
+            settings, state = completed(stored["hyper_parameters"]), stored["state_dict"]
+        except IsdgError:
+            raise
         except Exception as error:  # a damaged archive or pickle can raise anything
             raise IsdgError(
                 f"{path} is not an isdg checkpoint, or is damaged. Give a .ckpt file that "
                 "`isdg fit` wrote, or its run folder."
             ) from error
-        check_format(path, entry.pop("format"), FORMAT)
-        settings = completed(stored["hyper_parameters"])
         try:
             for name, kind in STORED_GROUPS.items():
                 kind(**settings[name])
         except TypeError as error:
             raise IsdgError(f"{path} has a setting of a later release. Upgrade isdg.") from error
-        weights = {
-            key.removeprefix("network."): value for key, value in stored["state_dict"].items()
-        }
+        weights = {key.removeprefix("network."): value for key, value in state.items()}
         return cls(settings, Extras(**entry), weights, stored.get("QADataModule"))

@@ -68,9 +68,14 @@ def write_json(path: Path, value: object) -> None:
 
 
 def check_format(path: Path, found: object, newest: int) -> None:
-    """Refuse what a later release stored, rather than misread it."""
-    if found not in range(1, newest + 1):
+    """Refuse what a later release stored, rather than misread it.
+
+    A value that no release stores is a `ValueError`, for the caller to report as damage.
+    """
+    if type(found) is not int or found < 1:
+        raise ValueError(f"{found!r} is not a format number")
+    if found > newest:
         raise IsdgError(
-            f"{path} is in format {found!r}, and this isdg reads formats up to {newest}. "
+            f"{path} is in format {found}, and this isdg reads formats up to {newest}. "
             "Upgrade isdg."
         )

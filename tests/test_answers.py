@@ -128,6 +128,7 @@ def test_answer_reads_a_context_file(isdg, tmp_path, encoding):
     [
         ("isdg.json", None, "not an exported model"),
         ("isdg.json", '{"format": 99}', "Upgrade isdg"),
+        ("isdg.json", '{"format": "1"}', "damaged"),
         ("isdg.json", "[", "damaged"),
         ("model.safetensors", "cut", "damaged"),
         ("tokenizer.json", None, "damaged"),

@@ -94,6 +94,8 @@ def test_scores_hold_no_text_and_need_labels(tmp_path):
     ("change", "message"),
     [
         ({"format": 2}, "Upgrade isdg"),
+        ({"format": 0}, "damaged"),
+        ({"format": None}, "damaged"),
         ({"f1": [0.5]}, "damaged"),
         ({"f1": [50] * 20}, "damaged"),
         ({"f1": [None] * 20}, "damaged"),

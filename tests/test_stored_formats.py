@@ -85,3 +85,9 @@ def test_a_stored_documentqa_run_and_export_answer_as_recorded(project):
 def test_a_checkpoint_of_a_later_release_is_refused(project):
     torch.save({"isdg": {"format": checkpoints.FORMAT + 1}}, project.folder / "later.ckpt")
     assert "Upgrade isdg" in project.refusal("test", "--ckpt_path", project.folder / "later.ckpt")
+
+
+@pytest.mark.parametrize("entry", [{}, {"format": "1"}, {"format": 1}])
+def test_a_checkpoint_that_lacks_a_part_is_called_damaged(project, entry):
+    torch.save({"isdg": entry}, project.folder / "part.ckpt")
+    assert "is damaged" in project.refusal("test", "--ckpt_path", project.folder / "part.ckpt")
