@@ -23,7 +23,7 @@ from isdg.nn.model import SpanModel, span_loss
 
 SIZES = {"base": (768, 12, 12), "large": (1024, 24, 16)}  # width, layers, heads
 BARE = EncoderConfig(upos=False, local_layers=0, global_paths=False, final_layers=0)
-ISDG = EncoderConfig(dropout=0)
+ISDG = EncoderConfig(mask="soft", dropout=0)
 
 
 def random_backbone(size: str, vocabulary: int) -> BertModel:

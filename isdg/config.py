@@ -39,7 +39,7 @@ class InputConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderConfig:
-    """What stands between the backbone and the span head. The defaults are the paper's ISDG.
+    """What stands between the backbone and the span head: by default ISDG with the hard mask.
 
     Args:
         upos: Join a part-of-speech embedding to the backbone's output.
@@ -47,7 +47,8 @@ class EncoderConfig:
         local_layers: Blocks of attention along the graph's edges.
         global_paths: Add the block that attends between root paths.
         final_layers: Plain Transformer blocks on top.
-        mask: Under `soft` an unconnected pair scores 0; under `hard` it gets no attention.
+        mask: Under `hard` an unconnected pair gets no attention; under the paper's `soft` it
+            scores 0.
         fusion: `replace` feeds the encoder's output to the head; `gated` adds it to the
             backbone's through a gate that starts at zero.
         path_length: Nodes kept of each root path.
@@ -59,7 +60,7 @@ class EncoderConfig:
     local_layers: int = 1
     global_paths: bool = True
     final_layers: int = 1
-    mask: Mask = "soft"
+    mask: Mask = "hard"
     fusion: Literal["replace", "gated"] = "replace"
     path_length: int = 8
     dropout: float = 0.1
@@ -124,7 +125,8 @@ class OptimizerConfig:
     Args:
         algorithm: `adamw`, or `adadelta`, which wants a rate of about 1.
         lr: The backbone's peak learning rate.
-        new_lr: The rate of the added layers and the head; by default the same.
+        new_lr: The rate of the added layers and the head; `null` for the same as `lr`. For a new
+            model with the hard mask the commands default to 5e-4, or to `lr` if that is higher.
         weight_decay: Not applied to biases and norms.
         schedule: `linear` warms up and decays to zero; `drop` stays constant, then falls to 0.3
             times the rate after 70% of the steps; `constant` never changes.

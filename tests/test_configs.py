@@ -54,6 +54,31 @@ def test_every_cell_of_the_papers_tables_composes():
         assert (model.inputs.tokenization, *shape) == ABLATIONS[ablation]
         assert (model.optimizer.lr, cell.data.batch_size) == (BACKBONES[backbone], 16)
         assert cell.trainer.max_epochs == {"squad": 2, "tydiqa": 4}[data]
+        assert encoder.mask == "soft"
+
+
+def model_settings(backbone, *flags):
+    return PrepareCLI([f"--model.backbone={backbone}", *flags], run=False).settings.model
+
+
+def test_the_default_model_is_the_variant_that_the_results_chose(backbone):
+    assert model_settings(backbone) == model_settings(backbone, *options("ablation/hard"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "rate"),
+    [
+        (["--model.optimizer.lr=1e-3"], 1e-3),
+        (["--model.optimizer.new_lr=1e-5"], 1e-5),
+        (["--model.optimizer.new_lr=null"], None),
+        (["--model.optimizer.algorithm=adadelta"], None),
+        (options("ablation/isdg"), None),
+        (options("thesis/mbert"), None),
+    ],
+)
+def test_the_default_rate_of_the_added_layers_gives_way(backbone, flags, rate):
+    backbone_last = [*flags, f"--model.backbone={backbone}"]
+    assert model_settings(backbone, *backbone_last).optimizer.new_lr == rate
 
 
 def test_the_cluster_configs_parse_and_shard_block_by_block():

@@ -134,10 +134,11 @@ def test_the_loss_is_the_cross_entropy_of_start_and_end():
     )
 
 
-def test_activation_checkpointing_changes_no_gradient():
+@pytest.mark.parametrize("mask", MASKS)
+def test_activation_checkpointing_changes_no_gradient(mask):
     batch, gradients = Collator(EncoderConfig(), 0)(WINDOWS), []
     for checkpointing in (False, True):
-        model = SpanModel(tiny_bert(), EncoderConfig())
+        model = SpanModel(tiny_bert(), EncoderConfig(mask=mask))
         if checkpointing:
             model.checkpoint_activations()
         span_loss(model(batch), batch.answers).backward()
@@ -161,9 +162,10 @@ def precisions():
     return [("cpu", t) for t in halves] + [pytest.param("cuda", t, marks=cuda) for t in halves]
 
 
+@pytest.mark.parametrize("mask", MASKS)
 @pytest.mark.parametrize(("device", "dtype"), precisions())
-def test_mixed_precision_stays_close_to_float32(device, dtype):
-    model = SpanModel(tiny_bert(), EncoderConfig()).to(device).eval()
+def test_mixed_precision_stays_close_to_float32(device, dtype, mask):
+    model = SpanModel(tiny_bert(), EncoderConfig(mask=mask)).to(device).eval()
     batch = move_data_to_device(Collator(EncoderConfig(), 0)(WINDOWS), device)
     with torch.autocast(device, dtype):
         logits = model(batch)
@@ -172,6 +174,8 @@ def test_mixed_precision_stays_close_to_float32(device, dtype):
     assert all(p.grad.isfinite().all() for p in model.encoder.parameters())
 
 
-def test_a_step_runs_on_bfloat16_weights():
-    model, batch = SpanModel(tiny_bert(), EncoderConfig()), Collator(EncoderConfig(), 0)(WINDOWS)
+@pytest.mark.parametrize("mask", MASKS)
+def test_a_step_runs_on_bfloat16_weights(mask):
+    config = EncoderConfig(mask=mask)
+    model, batch = SpanModel(tiny_bert(), config), Collator(config, 0)(WINDOWS)
     assert span_loss(model.bfloat16()(batch), batch.answers).isfinite()

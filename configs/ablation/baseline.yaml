@@ -7,3 +7,4 @@ model:
     local_layers: 0
     global_paths: false
     final_layers: 0
+    mask: soft

@@ -38,6 +38,7 @@ _TRAINER_DEFAULTS = {
     "num_sanity_val_steps": 0,
     "use_distributed_sampler": False,
 }
+_TUNED_NEW_LR = 5e-4
 _NEEDLESS_WARNINGS = (
     "LightningCLI's args parameter is intended",
     ".* does not have many workers",
@@ -149,6 +150,8 @@ class IsdgCLI(LightningCLI):
         reader = (self.checkpoint.settings if self.checkpoint else settings.model)["reader"]
         if reader == "documentqa" and "decoding.max_answer_length" not in asked():
             settings.model.decoding.max_answer_length = DocumentQADesign.max_answer_length
+        if not path and _is_tuned_variant(settings.model) and "optimizer.new_lr" not in asked():
+            settings.model.optimizer.new_lr = max(settings.model.optimizer.lr, _TUNED_NEW_LR)
 
     def _parse_ckpt_path(self) -> None:
         """As Lightning's, but from the checkpoint that is already read and brought up to date."""
@@ -247,6 +250,12 @@ def run(argv: list[str]) -> IsdgCLI:
             print_scores(cli.model.scores)
         log.info("Saved in %s", cli.run.folder)
     return cli
+
+
+def _is_tuned_variant(model: Namespace) -> bool:
+    """ISDG with the hard mask. The paper's models train all their layers at one rate."""
+    hard = model.encoder.local_layers > 0 and model.encoder.mask == "hard"
+    return hard and model.reader == "transformer" and model.optimizer.algorithm == "adamw"
 
 
 def _finish_wandb() -> None:
