@@ -20,14 +20,16 @@ def with_tables(page: str) -> str:
 
 
 def table(folder: str, names: list[str]) -> str:
-    """A line for each group, and a column of F1 for each language."""
+    """A line for each group and for its like in the paper, and a column of F1 for each language."""
     groups = [Group(ROOT / "results" / folder / name) for name in names]
     rows = compare(groups)
     sets = [row.sets for row in rows[:: len(groups)] if row.sets in groups[0].scores[0]]
-    lines = [cells(group, sets, rows[place :: len(groups)]) for place, group in enumerate(groups)]
-    header = [column for column in lines[0] if any(line[column] for line in lines)]
+    own = {group: rows[place :: len(groups)] for place, group in enumerate(groups)}
+    lines = [cells(group, sets, own[group]) for group in groups]
+    lines += [published(sets, rows) for rows in own.values() if rows[-1].paper is not None]
+    header = [column for column in lines[0] if any(line.get(column) for line in lines)]
     rule = ["---"] + ["--:"] * (len(header) - 1)
-    body = [[line[column] for column in header] for line in lines]
+    body = [[line.get(column, "") for column in header] for line in lines]
     return "".join(f"| {' | '.join(line)} |\n" for line in [header, rule, *body])
 
 
@@ -36,12 +38,24 @@ def cells(group: Group, sets: list[str], rows: list[Row]) -> dict[str, str]:
     mean, seeds = rows[-1], sorted(group.per_run(sets, "f1"))
     return {
         "Model": f"`{group.name}`",
-        **{row.sets.rpartition("-")[2]: f"{row.f1:.1f}" for row in rows[: len(sets)]},
+        **{language(row): f"{row.f1:.1f}" for row in rows[: len(sets)]},
         "Average F1 / EM": f"{mean.f1:.1f} / {mean.exact_match:.1f}",
         "Each seed": ", ".join(f"{f1:.1f}" for f1 in seeds) if len(seeds) > 1 else "",
         "F1 difference": "" if mean.difference is None else f"{mean.difference:+.1f}",
         "95% interval": "{:+.1f} to {:+.1f}".format(*mean.interval) if mean.interval else "",
     }
+
+
+def published(sets: list[str], rows: list[Row]) -> dict[str, str]:
+    return {
+        "Model": f"The paper, for `{rows[-1].group}`",
+        **{language(row): f"{row.paper:.1f}" for row in rows[: len(sets)]},
+        "Average F1 / EM": f"{rows[-1].paper:.1f}",
+    }
+
+
+def language(row: Row) -> str:
+    return row.sets.rpartition("-")[2]
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ EXPERIMENTS = {
 RUN_ELSEWHERE = {  # in test_configs, test_distributed and test_results
     *("demo", "data/squad", "backbone/xlmr-large", "backbone/mt5-large", "grid/minilm-variants"),
     *("ablation/baseline", "ablation/pos", "ablation/local", "cluster/ddp"),
+    *("backbone/mbert-cpu", "grid/mbert-tydiqa"),
 }
 GRID = "grid/minilm-tydiqa"
 NEEDS_GPUS = "cluster/fsdp"

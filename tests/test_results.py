@@ -24,16 +24,20 @@ def test_every_run_is_in_a_table(folder):
     assert shown == {path.name for path in (ROOT / "results" / folder).iterdir()}
 
 
-def test_the_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "runs"), [("minilm-variants", "tydiqa/minilm-*"), ("mbert-tydiqa", "tydiqa/mbert-*")]
+)
+def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, runs):
     monkeypatch.chdir(ROOT)
     parser = PrepareCLI([], run=False).parser
-    cells = read_grid(ROOT / "configs" / "grid" / "minilm-variants.yaml")
+    cells = read_grid(ROOT / "configs" / "grid" / f"{name}.yaml")
     grid = {cell.folder.parent.name: parser.parse_args(cell.options) for cell in cells}
-    kept = list((ROOT / "results").glob("tydiqa/minilm-*/**/results.json"))
+    kept = list((ROOT / "results").glob(f"{runs}/**/results.json"))
     assert kept
     for path in kept:
-        cell = grid[path.relative_to(ROOT / "results" / "tydiqa").parts[0]]
+        cell = grid[path.relative_to(ROOT / "results").parts[1]]
         config = Run(path.parent).read_config()
         assert completed(config["model"]) == completed(cell.model.as_dict()), path
         assert config["trainer"]["max_epochs"] == cell.trainer.max_epochs
+        assert config["trainer"]["accumulate_grad_batches"] == cell.trainer.accumulate_grad_batches
         assert config["data"]["batch_size"] == cell.data.batch_size
