@@ -79,10 +79,24 @@ def test_known_attention_distances():
     assert metric.compute() == {
         "mean": 0.75,
         "mean_by_head": [1.5, 0],
+        "mean_by_chance": 1.25,
         "outside_sentence": 1 / 6,
         "outside_sentence_by_head": [1 / 3, 0],
+        "outside_sentence_by_chance": pytest.approx(7 / 12),
         "histogram_by_head": [[1, 1, 1, 1, 0], [4, 0, 0, 0, 0]],
     }
+
+
+def test_chance_is_the_mean_over_every_token_that_could_be_picked():
+    """Twelve heads take the tokens of a window of six, and of one of four, in turn."""
+    mask = torch.arange(6) < torch.tensor([[6], [4]])
+    targets = (torch.arange(12) % mask.sum(1, keepdim=True))[:, :, None].expand(2, 12, 6)
+    sentences = torch.tensor([[-1, 0, -1, 1, 1, 2], [-1, 0, 0, 1, -1, -1]])
+    metric = AttentionDistance(heads=12, window=6)
+    metric.update(torch.nn.functional.one_hot(targets, 6).float(), mask, sentences)
+    found = metric.compute()
+    assert found["mean_by_chance"] == pytest.approx(found["mean"])
+    assert found["outside_sentence_by_chance"] == pytest.approx(found["outside_sentence"])
 
 
 @pytest.mark.parametrize(("batches", "calls"), [(0, 0), (2, 2), (99, 6)])

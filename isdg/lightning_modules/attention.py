@@ -26,18 +26,26 @@ def attention_distance(weights: Tensor) -> Tensor:
 
 
 class AttentionDistance(Metric):
-    """Per head: a histogram of distances, and how many nodes look beyond their sentence."""
+    """Per head: a histogram of distances, and how many nodes look beyond their sentence.
+
+    Both grow with the window, so what a head that picks its tokens at random gets is counted too.
+    """
 
     full_state_update = False
     histogram: Tensor
     outside: Tensor
     in_sentences: Tensor
+    windows: Tensor
+    strangers: Tensor
 
     def __init__(self, heads: int, window: int, **options: Any) -> None:
         super().__init__(**options)
         self.add_state("histogram", torch.zeros(heads, window, dtype=torch.long), "sum")
         self.add_state("outside", torch.zeros(heads, dtype=torch.long), "sum")
         self.add_state("in_sentences", torch.tensor(0), "sum")
+        # By window length, in whole numbers, so that no sum depends on the number of processes.
+        self.add_state("windows", torch.zeros(window + 1, dtype=torch.long), "sum")
+        self.add_state("strangers", torch.zeros(window + 1, dtype=torch.long), "sum")
 
     def update(self, weights: Tensor, mask: Tensor, sentences: Tensor) -> None:
         """weights: (windows, heads, tokens, tokens); mask, sentences: (windows, tokens)"""
@@ -48,16 +56,28 @@ class AttentionDistance(Metric):
         self.outside += leaves.sum((0, 2)).to(self.device)
         self.in_sentences += (sentences >= 0).sum().to(self.device)
 
+        lengths = mask.sum(1).to(self.device)
+        apart = (sentences[:, :, None] != sentences[:, None]) & mask[:, None]
+        strangers = (apart.sum(2) * (sentences >= 0)).sum(1)
+        self.windows.index_add_(0, lengths, torch.ones_like(lengths))
+        self.strangers.index_add_(0, lengths, strangers.to(self.device))
+
     def compute(self) -> dict[str, Any]:
         counts = self.histogram.double()
         means = counts @ torch.arange(counts.shape[1]).to(counts) / counts.sum(1)
         shares = self.outside.double() / self.in_sentences
+        n = torch.arange(len(self.windows)).to(counts)
+        # Over all pairs of n tokens, |i - j| sums to n (n² - 1) / 3.
+        chance_mean = (self.windows * (n**2 - 1) / 3).sum() / counts[0].sum()
+        chance_share = (self.strangers[1:] / n[1:]).sum() / self.in_sentences
         parsed = bool(self.in_sentences)
         return {
             "mean": means.mean().item(),
             "mean_by_head": means.tolist(),
+            "mean_by_chance": chance_mean.item(),
             "outside_sentence": shares.mean().item() if parsed else None,
             "outside_sentence_by_head": shares.tolist() if parsed else None,
+            "outside_sentence_by_chance": chance_share.item() if parsed else None,
             "histogram_by_head": self.histogram.tolist(),
         }
 
