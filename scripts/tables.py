@@ -1,11 +1,14 @@
 """Write the tables of docs/results.md from results/: `python scripts/tables.py`.
 
 A table stands between `<!-- FOLDER: BASELINE OTHER... -->` and `<!-- end -->`, where the names are
-groups of runs in results/FOLDER.
+groups of runs in results/FOLDER. `<!-- FOLDER: RUN/attention.json -->` gives a run's attention
+distances instead.
 """
 
+import json
 import re
 from pathlib import Path
+from typing import Any
 
 from isdg.evidence.comparison import Group, Row, compare
 from isdg.files import write_text
@@ -20,17 +23,22 @@ def with_tables(page: str) -> str:
 
 
 def table(folder: str, names: list[str]) -> str:
-    """A line for each group and for its like in the paper, and a column of F1 for each language."""
-    groups = [Group(ROOT / "results" / folder / name) for name in names]
-    rows = compare(groups)
-    sets = [row.sets for row in rows[:: len(groups)] if row.sets in groups[0].scores[0]]
-    own = {group: rows[place :: len(groups)] for place, group in enumerate(groups)}
-    lines = [cells(group, sets, own[group]) for group in groups]
-    lines += [published(sets, rows) for rows in own.values() if rows[-1].paper is not None]
+    paths = [ROOT / "results" / folder / name for name in names]
+    lines = attention(paths[0]) if paths[0].name == "attention.json" else scores(paths)
     header = [column for column in lines[0] if any(line.get(column) for line in lines)]
     rule = ["---"] + ["--:"] * (len(header) - 1)
     body = [[line.get(column, "") for column in header] for line in lines]
     return "".join(f"| {' | '.join(line)} |\n" for line in [header, rule, *body])
+
+
+def scores(paths: list[Path]) -> list[dict[str, str]]:
+    """A line for each group and for its like in the paper, and a column of F1 for each language."""
+    groups = [Group(path) for path in paths]
+    rows = compare(groups)
+    sets = [row.sets for row in rows[:: len(groups)] if row.sets in groups[0].scores[0]]
+    own = {group: rows[place :: len(groups)] for place, group in enumerate(groups)}
+    lines = [cells(group, sets, own[group]) for group in groups]
+    return lines + [published(sets, rows) for rows in own.values() if rows[-1].paper is not None]
 
 
 def cells(group: Group, sets: list[str], rows: list[Row]) -> dict[str, str]:
@@ -56,6 +64,24 @@ def published(sets: list[str], rows: list[Row]) -> dict[str, str]:
 
 def language(row: Row) -> str:
     return row.sets.rpartition("-")[2]
+
+
+def attention(path: Path) -> list[dict[str, str]]:
+    """A line for each set. Chance is the same for both components, which see the same windows."""
+    sets = json.loads(path.read_text(encoding="utf-8"))["sets"]
+    return [{"Language": row["lang"], **reach(row["components"])} for row in sets.values()]
+
+
+def reach(components: dict[str, dict[str, Any]]) -> dict[str, str]:
+    block, backbone = components["global"], components["backbone"]
+    return {
+        "Distance: global": f"{block['mean']:.1f}",
+        "Distance: backbone": f"{backbone['mean']:.1f}",
+        "Distance: chance": f"{backbone['mean_by_chance']:.1f}",
+        "Outside: global": f"{block['outside_sentence']:.0%}",
+        "Outside: backbone": f"{backbone['outside_sentence']:.0%}",
+        "Outside: chance": f"{backbone['outside_sentence_by_chance']:.0%}",
+    }
 
 
 if __name__ == "__main__":

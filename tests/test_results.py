@@ -17,15 +17,21 @@ def test_the_tables_are_current():
     assert tables.with_tables(PAGE) == PAGE, "run `python scripts/tables.py`"
 
 
-@pytest.mark.parametrize("folder", ["tydiqa", "mlqa-dev"])
+@pytest.mark.parametrize("folder", ["tydiqa", "mlqa-dev", "squad-xquad", "squad-mlqa-dev"])
 def test_every_run_is_in_a_table(folder):
     found = tables.TABLE.findall(PAGE)
     shown = {name for _, own, names in found if own == folder for name in names.split()}
+    shown -= {name for name in shown if name.endswith("attention.json")}
     assert shown == {path.name for path in (ROOT / "results" / folder).iterdir()}
 
 
 @pytest.mark.parametrize(
-    ("name", "runs"), [("minilm-variants", "tydiqa/minilm-*"), ("mbert-tydiqa", "tydiqa/mbert-*")]
+    ("name", "runs"),
+    [
+        ("minilm-variants", "tydiqa/minilm-*"),
+        ("mbert-tydiqa", "tydiqa/mbert-*"),
+        ("minilm-squad", "squad-xquad/minilm-*"),
+    ],
 )
 def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, runs):
     monkeypatch.chdir(ROOT)
