@@ -15,6 +15,11 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep bytes out of test names: archives hold the time, and all workers need the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Public data and small Stanza models beside the checkout; tests that need them may skip."""
