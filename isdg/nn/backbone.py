@@ -110,19 +110,21 @@ class Backbone:
             )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             log.warning("%s has no weights for %s; they start at random.", self.name, missing)
+        model.train()  # Transformers loads it, and its head, in evaluation mode
         if not answers:
-            return _trainable(model), None
+            return _without_pooler(model), None
         head = getattr(model, "qa_outputs", None)
         if not isinstance(head, nn.Linear):
             log.warning(
                 "the span head of %s is not one linear layer, so it is not used.", self.name
             )
             head = None
-        return _trainable(model.base_model), head
+        return _without_pooler(model.base_model), head
 
     def untrained(self) -> PreTrainedModel:
         """The same encoder with random weights, ready for stored ones."""
-        return _trainable(self._encoder_class.from_config(self.config, dtype=torch.float32))
+        model = self._encoder_class.from_config(self.config, dtype=torch.float32)
+        return _without_pooler(model.train())
 
     @property
     def _encoder_class(self) -> Any:
@@ -132,11 +134,11 @@ class Backbone:
         return transformers.AutoModel
 
 
-def _trainable(model: PreTrainedModel) -> PreTrainedModel:
-    """In training mode, and without the pooler, which would never get a gradient."""
+def _without_pooler(model: PreTrainedModel) -> PreTrainedModel:
+    """The pooler would never get a gradient."""
     if getattr(model, "pooler", None) is not None:
         model.pooler = None  # type: ignore[assignment]
-    return model.train()
+    return model
 
 
 @contextmanager
