@@ -8,3 +8,7 @@ variants:
   minilm-baseline-fast:
     -c configs/ablation/baseline.yaml --model.optimizer.lr 2e-4 --model.optimizer.new_lr 1e-3
   minilm-hard: -c configs/ablation/hard.yaml
+  minilm-hard-scrambled: -c configs/ablation/hard.yaml --model.inputs.trees scrambled
+  minilm-baseline-short: >-
+    -c configs/ablation/baseline.yaml --model.optimizer.lr 2e-4 --model.optimizer.new_lr 1e-3
+    --data.train '{squad: {path: data/squad/short.json, lang: en}}'
