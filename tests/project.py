@@ -1,5 +1,6 @@
 """A user's working folder with a tiny backbone, a small data file and a config."""
 
+import csv
 import json
 
 import torch
@@ -61,6 +62,12 @@ def sets(**files):
 
 def results(run):
     return json.loads((run / "results.json").read_text())
+
+
+def logged(run, metric):
+    """The rows of metrics.csv that give this metric."""
+    with (run / "metrics.csv").open() as file:
+        return [row for row in csv.DictReader(file) if row[metric]]
 
 
 def predictions(run, name="numbers"):

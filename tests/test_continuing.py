@@ -1,6 +1,5 @@
 """Starting from a checkpoint, samples, mixed sets, and the table of several checkpoints."""
 
-import csv
 import json
 
 import pytest
@@ -9,7 +8,7 @@ from isdg.datamodules.sets import DataFile, QuestionSet
 from tests.builders import number_rows, write_squad
 from tests.open_domain import documentqa
 from tests.probes import Audit, probe
-from tests.project import assert_same_weights, checkpoint, config, results, sets
+from tests.project import assert_same_weights, checkpoint, config, logged, results, sets
 
 
 @pytest.mark.parametrize("reader", ["transformer", "documentqa"])
@@ -65,11 +64,7 @@ def test_sets_are_mixed_by_weight_and_watched_without_choosing(project):
     val = sets(source=english, third=german | {"weight": 0, "path": watched})
     run = project.run("fit", f"--data.train={train}", f"--data.val={val}", probe("Audit"))
     assert sorted(window for batch in Audit.windows for window in batch) == [0, 1, 2, 3] + [4] * 6
-    [row] = (
-        row
-        for row in csv.DictReader((run / "metrics.csv").read_text().splitlines())
-        if row["val/f1"]
-    )
+    [row] = logged(run, "val/f1")
     assert float(row["val/f1"]) == float(row["val/source/f1"]) != float(row["val/third/f1"]) == 50
     assert results(run)["no_answer_threshold"] is None
 

@@ -1,13 +1,12 @@
 """The baseline trains as a plain Transformers loop does, so a gain over it is no artefact."""
 
-import csv
-
 import pytest
 import torch
 import transformers
 
 from tests.builders import letter_tokenizer, number_rows, save_backbone, tiny_bert
 from tests.probes import Audit, probe
+from tests.project import logged
 
 EPOCHS, STEPS, WARMUP = 3, 24, 6
 RATE, HEAD_RATE, DECAY = 0.003, 0.01, 0.5
@@ -60,8 +59,7 @@ def test_the_baseline_has_a_plain_loops_loss_at_every_step(project):
         "--trainer.log_every_n_steps=1",
         probe("Audit"),
     )
-    with (run / "metrics.csv").open() as file:
-        losses = [float(row["train/loss"]) for row in csv.DictReader(file) if row["train/loss"]]
+    losses = [float(row["train/loss"]) for row in logged(run, "train/loss")]
     assert len(losses) == STEPS
     assert losses[-1] < losses[0] - 1
     assert losses == pytest.approx(list(plain_losses(folder, Audit.windows)), abs=1e-4)

@@ -1,4 +1,3 @@
-import csv
 import errno
 import json
 import math
@@ -16,7 +15,7 @@ from isdg.lightning_modules.module import QAModule
 from isdg.lightning_modules.optimization import parameter_groups, rate_factor
 from tests.builders import letter_tokenizer, save_backbone, t5_style_tokenizer, tiny_bert, tiny_mt5
 from tests.probes import Poison, probe
-from tests.project import checkpoint, config, predictions, results
+from tests.project import checkpoint, config, logged, predictions, results
 
 ABLATIONS = ["baseline", "pos", "local", "isdg"]
 
@@ -35,9 +34,8 @@ def test_fit_learns_and_every_command_writes_its_own_folder(project):
     for run in (fit, test, *others):
         assert predictions(run) == {f"q{i}": str(10 + i) for i in range(16)}
         assert config(run)["data"]["batch_size"] == 2
-    with (fit / "metrics.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    losses = [float(row["train/loss"]) for row in rows if row["train/loss"]]
+    rows = logged(fit, "train/loss")
+    losses = [float(row["train/loss"]) for row in rows]
     assert losses[-1] < losses[0] / 10
     assert {"val/numbers/f1", "train/lr_backbone", "train/windows_per_second"} <= rows[0].keys()
 
