@@ -50,6 +50,9 @@ class EncoderConfig:
     Args:
         upos: Join a part-of-speech embedding to the backbone's output.
         entities: Add an embedding of each subtoken's entity tag to the backbone's input.
+        early_layer: Above this many of the backbone's layers, add vectors for each subtoken's part
+            of speech, its match with the other text, and the matches of its neighbours in the tree.
+        phrases: Add vectors there for its relation, and for the phrases that begin and end at it.
         local_layers: Blocks of attention along the graph's edges.
         global_paths: Add the block that attends between root paths.
         final_layers: Plain Transformer blocks on top.
@@ -65,6 +68,8 @@ class EncoderConfig:
 
     upos: bool = True
     entities: bool = False
+    early_layer: int | None = None
+    phrases: bool = False
     local_layers: int = 1
     global_paths: bool = True
     final_layers: int = 1
@@ -86,11 +91,13 @@ class EncoderConfig:
 
     @property
     def uses_syntax(self) -> bool:
-        return self.upos or self.local_layers > 0 or self.global_paths
+        return (
+            self.early_layer is not None or self.upos or self.local_layers > 0 or self.global_paths
+        )
 
     @property
     def has_layers(self) -> bool:
-        return self.uses_syntax or self.final_layers > 0
+        return self.upos or self.global_paths or self.local_layers + self.final_layers > 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,6 +157,7 @@ class OptimizerConfig:
             times the rate after 70% of the steps; `constant` never changes.
         warmup: The share of the steps that `linear` warms up over.
         freeze_embeddings: Leave the backbone's word embeddings as they are.
+        freeze_layers: Leave this many of its lowest layers as they are, and all its embeddings.
         average: Validate and store a moving average of the weights with this decay; 0 for none.
         average_warmup: Let the average forget faster at first, which a short run needs.
     """
@@ -161,6 +169,7 @@ class OptimizerConfig:
     schedule: Literal["linear", "drop", "constant"] = "linear"
     warmup: float = 0.1
     freeze_embeddings: bool = False
+    freeze_layers: int = 0
     average: float = 0.0
     average_warmup: bool = False
 
@@ -168,6 +177,7 @@ class OptimizerConfig:
         _require(self.lr >= 0, "optimizer.lr", "at least 0")
         _require(self.new_lr == "auto" or (self.new_lr or 0) >= 0, "optimizer.new_lr", "at least 0")
         _require(self.weight_decay >= 0, "optimizer.weight_decay", "at least 0")
+        _require(self.freeze_layers >= 0, "optimizer.freeze_layers", "at least 0")
         _require(0 <= self.warmup <= 1, "optimizer.warmup", "between 0 and 1")
         _require(0 <= self.average < 1, "optimizer.average", "at least 0 and below 1")
 

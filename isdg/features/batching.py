@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from isdg.config import EncoderConfig
+from isdg.features.early import early_flags
 from isdg.features.windows import TOKEN, Window
 from isdg.graph import paths
 from isdg.graph.edges import edges_of
@@ -47,7 +49,12 @@ class Collator:
             incoming=incoming,
             groups=groups,
             entities=_tensor(tokens["entity"]) if self.encoder.entities else None,
+            flags=None if self.encoder.early_layer is None else self._flags(windows),
         )
+
+    def _flags(self, windows: Sequence[Window]) -> Tensor:
+        rows = [early_flags(window, phrases=self.encoder.phrases) for window in windows]
+        return pad_sequence(list(map(torch.from_numpy, rows)), batch_first=True)
 
     def _paths(self, tokens: Records) -> tuple[Paths, Paths]:
         """tokens: (windows, tokens) of TOKEN"""

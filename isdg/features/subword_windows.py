@@ -28,8 +28,10 @@ from isdg.features.windows import (
 )
 from isdg.graph.edge_types import EdgeTypes, Nodes
 from isdg.graph.edges import LINK, is_root, join, tree_links
+from isdg.graph.matches import matching_words
 from isdg.graph.nodes import Records
 from isdg.graph.paths import parents_within
+from isdg.graph.phrases import phrase_edges
 from isdg.graph.scramble import scramble
 
 _SEGMENTS_KEPT = 256
@@ -59,11 +61,12 @@ class SubwordFeaturizer(Featurizer):
         *,
         edges: EdgeTypes | None,
         entities: bool = False,
+        early: bool = False,
         paired: bool = True,
     ) -> None:
         self._template = (_pair_template if paired else _single_template)(tokenizer)
         super().__init__(config, specials=sum(map(len, self._template[:3])))
-        self.edges = edges
+        self.edges, self.early = edges, early
         self.needs_parses = bool(edges) or config.tokenization == "words" or config.tags == "pos"
         self.needs_entities = entities or config.tags == "entities"
         self._subtokenizer = Subtokenizer(tokenizer)
@@ -78,6 +81,7 @@ class SubwordFeaturizer(Featurizer):
             "parsed": self.needs_parses,
             "edges": self.edges and self.edges.identity,
             "entities": self.needs_entities,
+            "early": self.early,
             **asdict(self.config),
         }
 
@@ -145,7 +149,13 @@ class SubwordFeaturizer(Featurizer):
         links = join(first_links, second_links)
         if self.edges:
             links = self.edges.added_to(links, first_nodes, second_nodes)
-        return join(before, first, between, second, after), links, context_at
+        if self.early:
+            first["match"][:, 0] = np.isin(first["id"], second["id"])
+            second["match"][:, 0] = np.isin(second["id"], first["id"])
+        tokens = join(before, first, between, second, after)
+        if self.early:
+            tokens["match"][np.append(*matching_words(first_nodes, second_nodes)), 1] = True
+        return tokens, links, context_at
 
 
 @dataclass(frozen=True)
@@ -174,6 +184,8 @@ class _Segment:
         tokens["upos"], tokens["relation"] = nodes["upos"], nodes["relation"]
         tokens["sentence"] = nodes["sentence"] - max(nodes["sentence"][0], 0)
         tokens["parent"] = parents_within(whole.nodes, start, stop)
+        words = np.maximum(nodes["word"] - start, 0)
+        tokens["phrase"] = phrase_edges(words, tokens["parent"], tokens["relation"])
         return cls(text, whole, start, tokens, tree_links(nodes), is_root(nodes))
 
     def placed(self, position: int, sentence: int) -> tuple[Records, Records, Nodes]:

@@ -31,6 +31,8 @@ TOKEN = np.dtype(
         ("sentence", "<i2"),  # counted within the window; -1 outside any sentence
         ("parent", "<i2"),  # the next node on the root path, or -1
         ("relation", "u1"),  # to that node
+        ("match", "?", 2),  # whether the other text has this subtoken, and whether its word
+        ("phrase", "u1", 2),  # the relations of the longest phrases that begin and end here
         ("gold", "?", 2),  # whether an answer begins here, and whether one ends here
     ]
 )

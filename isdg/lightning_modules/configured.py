@@ -38,6 +38,7 @@ from isdg.models.loading import load_checkpoint
 from isdg.models.settings import DataDefaults
 from isdg.nn.backbone import Backbone
 from isdg.nn.batch import Batch, WordBatch
+from isdg.nn.layers import freeze_lowest
 
 if TYPE_CHECKING:
     OrDict: TypeAlias = Group | Mapping[str, Any]
@@ -182,6 +183,8 @@ class ConfiguredModel(LightningModule):
             self._origin = None
         if self.optimizer_config.freeze_embeddings:
             self.network.backbone.get_input_embeddings().requires_grad_(False)
+        if self.optimizer_config.freeze_layers:
+            freeze_lowest(self.network.backbone, self.optimizer_config.freeze_layers)
         if self.activation_checkpointing:
             self.network.checkpoint_activations()
 

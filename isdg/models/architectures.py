@@ -79,7 +79,13 @@ class TransformerArchitecture(Architecture):
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> SubwordFeaturizer:
         encoder, tokenizer = self.encoder, self.backbone.tokenizer
         edges = EdgeTypes(encoder.edges, edge_types) if encoder.uses_syntax else None
-        return SubwordFeaturizer(tokenizer, self.inputs, edges=edges, entities=encoder.entities)
+        return SubwordFeaturizer(
+            tokenizer,
+            self.inputs,
+            edges=edges,
+            entities=encoder.entities,
+            early=encoder.early_layer is not None,
+        )
 
     def collator(self, vectors: Iterable[WordVectors] = ()) -> Collator:
         return Collator(self.encoder, self.backbone.padding_id)

@@ -38,6 +38,7 @@ class Batch(NamedTuple):
     answers:          (windows, golds, 2) the gold first and last positions, padded with -1
     groups:           (groups, windows) the windows that share a softmax, if any do
     entities:         (windows, tokens)
+    flags:            (windows, tokens, flags) of early syntax
     """
 
     ids: Tensor
@@ -51,6 +52,7 @@ class Batch(NamedTuple):
     incoming: Paths | None
     groups: Tensor | None = None
     entities: Tensor | None = None
+    flags: Tensor | None = None
 
     def to(self, device: torch.device | str) -> Self:
         return _moved(self, device)

@@ -8,7 +8,9 @@ from transformers import PreTrainedModel
 
 from isdg.config import EncoderConfig
 from isdg.nn.batch import Batch
+from isdg.nn.early import EarlySyntax
 from isdg.nn.encoder import IsdgEncoder, initialise
+from isdg.nn.layers import changed_input, layers_of
 
 # Given a plain mask, Transformers asks the device whether any of it is padding, and waits.
 # These architectures take a finished one instead.
@@ -33,6 +35,9 @@ class SpanModel(nn.Module):
             words: Any = backbone.get_input_embeddings()
             self.entities = nn.Embedding(_ENTITY_TAGS, words.embedding_dim)
             nn.init.zeros_(self.entities.weight)
+        self.early_layer = config.early_layer
+        if config.early_layer is not None:
+            self.early = EarlySyntax(sizes.hidden_size, phrases=config.phrases)
 
     def forward(self, batch: Batch) -> Tensor:
         """returns: (windows, tokens, 2) start and end logits, minus infinity at padding"""
@@ -60,6 +65,13 @@ class SpanModel(nn.Module):
         self.encoder.checkpointing = True
 
     def _run_backbone(self, batch: Batch, **options: Any) -> Any:
+        if self.early_layer is None:
+            return self._run_layers(batch, **options)
+        layer = layers_of(self.backbone)[self.early_layer]
+        with changed_input(layer, lambda hidden: self.early(hidden, batch.flags)):
+            return self._run_layers(batch, **options)
+
+    def _run_layers(self, batch: Batch, **options: Any) -> Any:
         config, mask = self.backbone.config, batch.mask
         if config.model_type in _TAKE_FINISHED_MASKS:
             mask = torch.where(mask, 0.0, -torch.inf).to(self.head.weight.dtype)[:, None, None]
