@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module, metadata
 
+from isdg.core.allocator import restart_without_small_caches
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 
@@ -54,6 +55,8 @@ _LIGHTNING_COMMANDS = ("fit", "validate", "test", "predict")
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a command. A fault that the user can mend ends in one message and exit status 1."""
+    if argv is None and sys.argv[1:2] == ["fit"]:
+        restart_without_small_caches()
     _log_to_stderr()
     if argv is None and sys.argv[1:2] == ["answer"]:
         # Searching the libraries' million objects for garbage would be a fifth of a short run.

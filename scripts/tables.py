@@ -11,6 +11,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from isdg.commands.compare import gain_cells
 from isdg.core.files import write_text
 from isdg.evaluation.comparing.comparison import Row, compare
 from isdg.evaluation.comparing.groups import Group
@@ -28,7 +29,7 @@ def with_tables(page: str) -> str:
 
 def difference(folder: str, group: str, baseline: str) -> str:
     mean = compare([Group(ROOT / "results" / folder / name) for name in (baseline, group)])[-1]
-    return "{:+.1f} ({:+.1f} to {:+.1f})".format(mean.difference, *mean.interval)
+    return "{} ({})".format(*gain_cells(mean.gain))
 
 
 def table(folder: str, names: list[str]) -> str:
@@ -58,8 +59,7 @@ def cells(group: Group, sets: list[str], rows: list[Row]) -> dict[str, str]:
         **{language(row): f"{row.f1:.1f}" for row in rows[: len(sets)]},
         "Average F1 / EM": f"{mean.f1:.1f} / {mean.exact_match:.1f}",
         "Each seed": ", ".join(f"{f1:.1f}" for f1 in seeds) if len(seeds) > 1 else "",
-        "F1 difference": "" if mean.difference is None else f"{mean.difference:+.1f}",
-        "95% interval": "{:+.1f} to {:+.1f}".format(*mean.interval) if mean.interval else "",
+        **dict(zip(("F1 difference", "95% interval"), gain_cells(mean.gain), strict=True)),
     }
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 
 from isdg.core.errors import IsdgError
 from isdg.core.outputs import OVERWRITE_HELP, Outputs
-from isdg.evaluation.comparing.comparison import Row, compare
+from isdg.evaluation.comparing.comparison import Gain, Row, compare
 from isdg.evaluation.comparing.groups import Group
 from isdg.evaluation.tables import Style, table
 
@@ -19,6 +19,9 @@ _HEADER = (
     "F1",
     "EM",
     "F1 difference",
+    "95% interval",
+    "Control",
+    "Over control",
     "95% interval",
     "Paper's F1",
 )
@@ -55,6 +58,13 @@ def run(args: argparse.Namespace) -> None:
             plot(rows, len(groups), scratch, kind)
 
 
+def gain_cells(gain: Gain | None) -> tuple[str, str]:
+    """The difference and its interval."""
+    if gain is None:
+        return "", ""
+    return f"{gain.f1:+.1f}", "{:+.1f} to {:+.1f}".format(*gain.interval) if gain.interval else ""
+
+
 def _table(rows: Sequence[Row], style: Style) -> str:
     """Without the columns of figures that have nothing to show."""
     lines = [
@@ -65,8 +75,9 @@ def _table(rows: Sequence[Row], style: Style) -> str:
             str(row.runs),
             f"{row.f1:.1f}" + ("" if row.spread is None else f" ± {row.spread:.1f}"),
             f"{row.exact_match:.1f}",
-            "" if row.difference is None else f"{row.difference:+.1f}",
-            "" if row.interval is None else "{:+.1f} to {:+.1f}".format(*row.interval),
+            *gain_cells(row.gain),
+            row.from_syntax.over if row.from_syntax else "",
+            *gain_cells(row.from_syntax),
             "" if row.paper is None else f"{row.paper:.1f}",
         )
         for row in rows

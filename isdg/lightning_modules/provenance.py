@@ -22,6 +22,7 @@ def training_record(
         "seed": batches.seed,
         "data": data.digest[:_DIGITS],
         "model": digest({**settings, "backbone": without_path(settings["backbone"])})[:_DIGITS],
+        "parser": data.defaults.without_paths().parser,
         "batch_size": batches.step_size * trainer.accumulate_grad_batches,
         "steps": int(trainer.estimated_stepping_batches),
         "gradient_clip_val": clip_limit(trainer),

@@ -47,6 +47,39 @@ def test_compare_gives_means_spreads_differences_and_the_papers_figures(isdg, gr
     assert last.split() == ["average", "squad", "x_y|z", "1", "75.0", "75.0", "+25.0", "67.8"]
 
 
+FLAT = {"data": {"parser": "flat"}}
+
+
+@pytest.mark.parametrize(
+    "control", [{"config": FLAT, "training": {"parser": "flat"}}, {"trees": "scrambled"}]
+)
+def test_a_gain_stands_beside_that_over_its_control(isdg, groups, tmp_path, control):
+    write_run(tmp_path / "control", 0.7, syntax=True, **control)
+    header, *_, model, last = isdg("compare", *groups, tmp_path / "control", "--format=markdown")[
+        1
+    ].splitlines()
+    assert header.endswith("| 95% interval | Control | Over control | 95% interval | Paper's F1 |")
+    assert model.endswith("| +25.0 | +25.0 to +25.0 | control | +5.0 | +5.0 to +5.0 | 67.8 |")
+    assert last.endswith("| 70.0 | +20.0 | +20.0 to +20.0 |  |  |  |  |")
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"syntax": False, "config": FLAT},
+        {"config": FLAT, "training": {"parser": "universal"}},
+        {"config": {"data": {"parser": "universal"}}, "training": {"parser": "flat"}},
+        {"config": {"data": {"parser": "flat", "test": {"tydiqa-en": {"parser": "stanza"}}}}},
+        {"config": FLAT, "training": {"parser": "flat", "steps": 10}},
+    ],
+    ids=["another model", "trained on trees", "tested on trees", "one set has trees", "shorter"],
+)
+def test_only_the_same_recipe_without_trees_is_a_control(isdg, groups, tmp_path, other):
+    write_run(tmp_path / "other", 0.7, **{"syntax": True} | other)
+    status, table, _ = isdg("compare", *groups, tmp_path / "other")
+    assert status == 0 and "other" in table and "control" not in table.lower()
+
+
 def test_compare_refuses_unlike_runs(isdg, groups, tmp_path):
     assert "differ in their model" in isdg("compare", tmp_path)[2]
     assert "no results" in isdg("compare", tmp_path / "none")[2]

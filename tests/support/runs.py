@@ -34,7 +34,9 @@ def set_entry(f1, lang="en", question_lang=None, scorer="squad"):
     }
 
 
-def write_run(folder, f1, *, syntax=False, scorer="squad", sets=None, config=(), **results):
+def write_run(
+    folder, f1, *, syntax=False, trees="parsed", scorer="squad", sets=None, config=(), **results
+):
     """A test of mBERT, where every question has the same F1."""
     run = Run(folder)
     sets = sets or {
@@ -45,5 +47,6 @@ def write_run(folder, f1, *, syntax=False, scorer="squad", sets=None, config=(),
     run.write_results({"split": "test", "checkpoint": None, "sets": sets, **results})
     encoder = dict.fromkeys(["upos", "local_layers", "global_paths"], syntax)
     model = {"backbone": "google-bert/bert-base-multilingual-cased", "encoder": encoder}
+    model["inputs"] = {"trees": trees}
     run.config.write_text(json.dumps({"model": model, **dict(config)}))
     return run

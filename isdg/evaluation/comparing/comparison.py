@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from statistics import fmean, stdev
+from typing import NamedTuple
 
 import numpy as np
 from networkx.utils import UnionFind
@@ -16,9 +17,21 @@ from isdg.evaluation.comparing.groups import Group
 from isdg.evaluation.question_scores import QuestionScores
 
 
+class Gain(NamedTuple):
+    """F1 less that of the group named `over`. The interval is None where it is not known."""
+
+    over: str
+    f1: float
+    interval: tuple[float, float] | None
+
+
 @dataclass(frozen=True)
 class Row:
-    """One group's F1 on a set, or on the average of several. None stands for "not known"."""
+    """One group's F1 on a set, or on the average of several. None stands for "not known".
+
+    gain:        over the baseline
+    from_syntax: over the group's control, if that is among the others
+    """
 
     sets: str
     scorers: tuple[str, ...]
@@ -27,8 +40,8 @@ class Row:
     f1: float
     spread: float | None
     exact_match: float
-    difference: float | None
-    interval: tuple[float, float] | None
+    gain: Gain | None
+    from_syntax: Gain | None
     paper: float | None
 
 
@@ -53,13 +66,19 @@ def compare(groups: Sequence[Group]) -> list[Row]:
                 "Test them all on the same file."
             )
 
-    interval_of = cache(partial(_interval, baseline))  # the average of one set is that set
+    gain = cache(_gain)  # the average of one set is that set
+    controls = {
+        group: control
+        for control in groups[:0:-1]
+        for group in groups
+        if control.is_control_of(group)
+    }
     decoded_alike = len({group.decoding for group in groups}) == 1
     rows = []
     for label, names in [*((name, [name]) for name in shared), *set_groups(shared).items()]:
         for group in groups:
             f1 = group.per_run(names, "f1")
-            other = group is not baseline
+            control = controls.get(group)
             published = [group.paper[name] for name in names if name in group.paper]
             rows.append(
                 Row(
@@ -70,12 +89,17 @@ def compare(groups: Sequence[Group]) -> list[Row]:
                     f1=fmean(f1),
                     spread=stdev(f1) if len(f1) > 1 else None,
                     exact_match=fmean(group.per_run(names, "exact_match")),
-                    difference=fmean(f1) - fmean(baseline.per_run(names, "f1")) if other else None,
-                    interval=interval_of(group, tuple(names)) if other else None,
+                    gain=None if group is baseline else gain(group, baseline, tuple(names)),
+                    from_syntax=gain(group, control, tuple(names)) if control else None,
                     paper=fmean(published) if len(published) == len(names) else None,
                 )
             )
     return rows
+
+
+def _gain(group: Group, over: Group, names: Sequence[str]) -> Gain:
+    f1 = fmean(group.per_run(names, "f1")) - fmean(over.per_run(names, "f1"))
+    return Gain(over.name, f1, _interval(over, group, names))
 
 
 def _interval(baseline: Group, group: Group, names: Sequence[str]) -> tuple[float, float] | None:

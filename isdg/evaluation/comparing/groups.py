@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
-from isdg.config import STORED_GROUPS, completed
+from isdg.config import STORED_GROUPS, EncoderConfig, completed
 from isdg.core.digests import file_digest
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
@@ -80,10 +81,17 @@ class Group:
             )
         self.runs = [test.run for test in tests]
         self.scores: list[dict[str, Any]] = [test.results["sets"] for test in tests]
-        self.paper = paper_f1(tests[0].model)
+        self._first = tests[0]
+        self.paper = {} if self._first.trees == "flat" else paper_f1(tests[0].model)
         decoding = tests[0].model["decoding"]
         cap = decoding.get("max_answer_length")
         self.decoding = f"{decoding['rules']} decoding" + (f", up to {cap}" if cap else "")
+
+    def is_control_of(self, other: "Group") -> bool:
+        """Whether it is the same model, trained as long, but without the parser's trees."""
+        ours, theirs = self._first, other._first
+        controls = ours.trees in ("flat", "scrambled") and theirs.trees == "parsed"
+        return controls and ours.recipe == theirs.recipe
 
     def per_run(self, names: Sequence[str], metric: str) -> list[float]:
         return [fmean(sets[name][metric] for name in names) for sets in self.scores]
@@ -114,6 +122,26 @@ class _Test:
     @cached_property
     def model(self) -> dict[str, Any]:
         return comparable_model(self.config["model"])
+
+    @property
+    def trees(self) -> Literal["parsed", "scrambled", "flat", "mixed", "unread"]:
+        """`mixed` is `flat` in only some of its training and its test sets."""
+        encoder = {one.name: self.model["encoder"][one.name] for one in fields(EncoderConfig)}
+        if not EncoderConfig(**encoder).uses_syntax:
+            return "unread"
+        data = _mapping(self.config.get("data"))
+        parsers = [_mapping(one).get("parser") for one in _mapping(data.get("test")).values()]
+        parsers = [own or data.get("parser") for own in parsers or [None]]
+        flat = [name == "flat" for name in (*parsers, self.training.get("parser", parsers[0]))]
+        if any(flat):
+            return "flat" if all(flat) else "mixed"
+        return "scrambled" if self.model["inputs"]["trees"] == "scrambled" else "parsed"
+
+    @property
+    def recipe(self) -> list[object]:
+        """The model and its training, but for the trees."""
+        model = self.model | {"inputs": self.model["inputs"] | {"trees": None}}
+        return [model, *map(self.training.get, ("batch_size", "steps", "gradient_clip_val"))]
 
     def settings(self) -> dict[str, Any]:
         """What is known to shape the answers, but for the seed; by its name in a message."""

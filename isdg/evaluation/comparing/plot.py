@@ -22,12 +22,13 @@ def plot(rows: Sequence[Row], groups: int, path: Path, kind: str) -> None:
         figure = Figure(figsize=(7, 1.2 + 0.3 * len(labels) * others), layout="constrained")
         axes, points = figure.subplots(), []
         for index in range(others):
-            own, colour = rows[index + 1 :: groups], f"C{index}"
+            own = [row.gain for row in rows[index + 1 :: groups] if row.gain]
+            colour = f"C{index}"
             heights = [place + 0.7 * ((index + 0.5) / others - 0.5) for place in range(len(own))]
-            points += axes.plot([row.difference or 0 for row in own], heights, "o", color=colour)
-            for height, row in zip(heights, own, strict=True):
-                if row.interval:
-                    axes.hlines(height, *row.interval, color=colour)
+            points += axes.plot([gain.f1 for gain in own], heights, "o", color=colour)
+            for height, gain in zip(heights, own, strict=True):
+                if gain.interval:
+                    axes.hlines(height, *gain.interval, color=colour)
         axes.axvline(0, color="grey", lw=0.8)
         axes.set_yticks(range(len(labels)), labels)
         axes.invert_yaxis()
