@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -13,6 +13,11 @@ Group = TypeVar("Group")
 Tokenization = Literal["words", "native"]
 Mask = Literal["soft", "hard"]
 PAPER_EDGES = ("cross-sentence", "cross-type")
+
+
+def _require(holds: bool, name: str, allowed: str) -> None:
+    if not holds:
+        raise IsdgError(f"model.{name} must be {allowed}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,14 +50,14 @@ class InputConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderConfig:
-    """What stands between the backbone and the span head: by default ISDG with the hard mask.
+    """What is added to the backbone. These defaults are the ISDG encoder with the hard mask.
 
     Args:
         upos: Join a part-of-speech embedding to the backbone's output.
         entities: Add an embedding of each subtoken's entity tag to the backbone's input.
-        early_layer: Above this many of the backbone's layers, add vectors for each subtoken's part
-            of speech, its match with the other text, and the matches of its neighbours in the tree.
-        phrases: Add vectors there for its relation, and for the phrases that begin and end at it.
+        early_layer: Early syntax. Above this many of the backbone's layers, or half of them, add
+            vectors for each subtoken's part of speech, for its match with the other text, and for
+            the matches of its neighbours in the tree.
         local_layers: Blocks of attention along the graph's edges.
         global_paths: Add the block that attends between root paths.
         final_layers: Plain Transformer blocks on top.
@@ -68,8 +73,7 @@ class EncoderConfig:
 
     upos: bool = True
     entities: bool = False
-    early_layer: int | None = None
-    phrases: bool = False
+    early_layer: int | Literal["middle"] | None = None
     local_layers: int = 1
     global_paths: bool = True
     final_layers: int = 1
@@ -84,20 +88,32 @@ class EncoderConfig:
         named = all(re.fullmatch(r"[a-z][a-z0-9_-]+", name) for name in self.edges)
         distinct = len(set(self.edges)) == len(self.edges) <= 64
         _require(named and distinct, "encoder.edges", "a list of distinct lower-case names")
+        early = self.early_layer
+        _require(not isinstance(early, int) or early >= 0, "encoder.early_layer", "at least 0")
         _require(self.local_layers >= 0, "encoder.local_layers", "at least 0")
         _require(self.final_layers >= 0, "encoder.final_layers", "at least 0")
         _require(self.path_length >= 1, "encoder.path_length", "at least 1")
         _require(0 <= self.dropout < 1, "encoder.dropout", "at least 0 and below 1")
 
     @property
+    def early(self) -> bool:
+        return self.early_layer is not None
+
+    @property
     def uses_syntax(self) -> bool:
-        return (
-            self.early_layer is not None or self.upos or self.local_layers > 0 or self.global_paths
-        )
+        return self.early or self.upos or self.local_layers > 0 or self.global_paths
 
     @property
     def has_layers(self) -> bool:
+        """Whether anything stands between the backbone and the span head."""
         return self.upos or self.global_paths or self.local_layers + self.final_layers > 0
+
+
+NO_LAYERS = EncoderConfig(
+    upos=False, local_layers=0, global_paths=False, final_layers=0, fusion="replace"
+)
+EARLY_SYNTAX = replace(NO_LAYERS, early_layer="middle", fusion="auto")
+"""The model of a config that has no `encoder`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,8 +166,8 @@ class OptimizerConfig:
         algorithm: `adamw`, or `adadelta`, which wants a rate of about 1.
         lr: The backbone's peak learning rate.
         new_lr: The rate of the added layers and the head; `null` for the same as `lr`. `auto` is
-            5e-4, or `lr` if that is higher, for a new model with the hard mask under AdamW, and
-            otherwise `lr`.
+            5e-4, or `lr` if that is higher, for a new model with early syntax or the hard mask
+            under AdamW, and otherwise `lr`.
         weight_decay: Not applied to biases and norms.
         schedule: `linear` warms up and decays to zero; `drop` stays constant, then falls to 0.3
             times the rate after 70% of the steps; `constant` never changes.
@@ -257,8 +273,3 @@ def _typed(value: Any, kind: Any) -> Any:
     if type(value) is not kind:
         raise ValueError(value)
     return value
-
-
-def _require(holds: bool, name: str, allowed: str) -> None:
-    if not holds:
-        raise IsdgError(f"model.{name} must be {allowed}.")

@@ -3,6 +3,7 @@ model:
   inputs:
     tokenization: native
   encoder:
+    early_layer: null
     upos: false
     local_layers: 0
     global_paths: false

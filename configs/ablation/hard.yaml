@@ -3,6 +3,7 @@ model:
   inputs:
     tokenization: native
   encoder:
+    early_layer: null
     upos: true
     local_layers: 1
     global_paths: true

@@ -3,6 +3,7 @@ model:
   inputs:
     tokenization: words
   encoder:
+    early_layer: null
     upos: true
     local_layers: 0
     global_paths: false

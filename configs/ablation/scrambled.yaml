@@ -4,6 +4,7 @@ model:
     tokenization: words
     trees: scrambled
   encoder:
+    early_layer: null
     upos: true
     local_layers: 1
     global_paths: true

@@ -183,7 +183,7 @@ class RunSetup(LightningCLI):
         edges = stored["encoder"]["edges"]
         given = self.given.get("model", {})
         if self.model.edge_types:  # as the model will, add their names
-            names = [*given.get("encoder", {}).get("edges", edges)]
+            names = [*(given.get("encoder") or {}).get("edges", edges)]
             names += [one.name for one in self.model.edge_types if one.name not in names]
             given = overridden({"encoder": {}} | given, {"encoder": {"edges": names}})
         for one in differences(stored, given):

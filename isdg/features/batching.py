@@ -49,12 +49,8 @@ class Collator:
             incoming=incoming,
             groups=groups,
             entities=_tensor(tokens["entity"]) if self.encoder.entities else None,
-            flags=None if self.encoder.early_layer is None else self._flags(windows),
+            flags=_flags(windows) if self.encoder.early else None,
         )
-
-    def _flags(self, windows: Sequence[Window]) -> Tensor:
-        rows = [early_flags(window, phrases=self.encoder.phrases) for window in windows]
-        return pad_sequence(list(map(torch.from_numpy, rows)), batch_first=True)
 
     def _paths(self, tokens: Records) -> tuple[Paths, Paths]:
         """tokens: (windows, tokens) of TOKEN"""
@@ -105,6 +101,10 @@ def _edges(windows: Sequence[Window], width: int) -> Edges:
     for row, part in enumerate(edges):
         part[:2] += row * width
     return Edges(*torch.from_numpy(np.concatenate(edges, axis=1)))
+
+
+def _flags(windows: Sequence[Window]) -> Tensor:
+    return pad_sequence([torch.from_numpy(early_flags(one)) for one in windows], batch_first=True)
 
 
 def _schedule(sequences: Ints) -> Paths:

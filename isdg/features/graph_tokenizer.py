@@ -38,6 +38,11 @@ class GraphTokenizer:
         max_length: int = 512,
         edge_types: Sequence[EdgeType] = (),
     ) -> None:
+        if config.early:
+            raise IsdgError(
+                "early syntax enters within the backbone, where `IsdgEncoder` does not reach. "
+                "Leave out early_layer."
+            )
         inputs = InputConfig(window=max_length, step=max_length, question_length=1)
         edges = EdgeTypes(config.edges, edge_types)
         self._preprocessors = {

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,6 @@ from isdg.graph.edges import LINK, is_root, join, tree_links
 from isdg.graph.matches import matching_words
 from isdg.graph.nodes import Records
 from isdg.graph.paths import parents_within
-from isdg.graph.phrases import phrase_edges
 from isdg.graph.scramble import scramble
 
 _SEGMENTS_KEPT = 256
@@ -50,8 +50,9 @@ class Template(NamedTuple):
 class SubwordFeaturizer(Featurizer):
     """Turns examples into windows for one backbone.
 
-    edges:  the types that join the trees; None for a model that reads no syntax
-    paired: false where there is no question, and the context stands alone
+    edges:   the types that join the trees; None for a model that reads no syntax
+    matches: mark the subtokens and words that question and context share
+    paired:  false where there is no question, and the context stands alone
     """
 
     def __init__(
@@ -61,12 +62,12 @@ class SubwordFeaturizer(Featurizer):
         *,
         edges: EdgeTypes | None,
         entities: bool = False,
-        early: bool = False,
+        matches: bool = False,
         paired: bool = True,
     ) -> None:
         self._template = (_pair_template if paired else _single_template)(tokenizer)
         super().__init__(config, specials=sum(map(len, self._template[:3])))
-        self.edges, self.early = edges, early
+        self.edges, self.matches = edges, matches
         self.needs_parses = bool(edges) or config.tokenization == "words" or config.tags == "pos"
         self.needs_entities = entities or config.tags == "entities"
         self._subtokenizer = Subtokenizer(tokenizer)
@@ -81,7 +82,7 @@ class SubwordFeaturizer(Featurizer):
             "parsed": self.needs_parses,
             "edges": self.edges and self.edges.identity,
             "entities": self.needs_entities,
-            "early": self.early,
+            "matches": self.matches,
             **asdict(self.config),
         }
 
@@ -149,11 +150,10 @@ class SubwordFeaturizer(Featurizer):
         links = join(first_links, second_links)
         if self.edges:
             links = self.edges.added_to(links, first_nodes, second_nodes)
-        if self.early:
-            first["match"][:, 0] = np.isin(first["id"], second["id"])
-            second["match"][:, 0] = np.isin(second["id"], first["id"])
         tokens = join(before, first, between, second, after)
-        if self.early:
+        if self.matches:
+            for own, other in permutations((first_nodes.positions, second_nodes.positions)):
+                tokens["match"][own, 0] = np.isin(tokens["id"][own], tokens["id"][other])
             tokens["match"][np.append(*matching_words(first_nodes, second_nodes)), 1] = True
         return tokens, links, context_at
 
@@ -184,8 +184,6 @@ class _Segment:
         tokens["upos"], tokens["relation"] = nodes["upos"], nodes["relation"]
         tokens["sentence"] = nodes["sentence"] - max(nodes["sentence"][0], 0)
         tokens["parent"] = parents_within(whole.nodes, start, stop)
-        words = np.maximum(nodes["word"] - start, 0)
-        tokens["phrase"] = phrase_edges(words, tokens["parent"], tokens["relation"])
         return cls(text, whole, start, tokens, tree_links(nodes), is_root(nodes))
 
     def placed(self, position: int, sentence: int) -> tuple[Records, Records, Nodes]:
@@ -196,9 +194,12 @@ class _Segment:
         links["source"] += position
         links["target"] += position
         positions = np.arange(position, position + len(tokens))
-        nodes = Nodes(positions, tokens["upos"], tokens["sentence"], self.is_root, self._words)
+        nodes = Nodes(
+            positions, tokens["upos"], tokens["sentence"], self.is_root, lambda: self._words
+        )
         return tokens, links, nodes
 
+    @cached_property
     def _words(self) -> list[str]:
         """The word of each subtoken, also where the segment shows only a part of it."""
         _, starts, ends, nodes, _ = self.whole

@@ -32,7 +32,6 @@ TOKEN = np.dtype(
         ("parent", "<i2"),  # the next node on the root path, or -1
         ("relation", "u1"),  # to that node
         ("match", "?", 2),  # whether the other text has this subtoken, and whether its word
-        ("phrase", "u1", 2),  # the relations of the longest phrases that begin and end here
         ("gold", "?", 2),  # whether an answer begins here, and whether one ends here
     ]
 )

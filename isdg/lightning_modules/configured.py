@@ -12,6 +12,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from isdg.config import (
+    EARLY_SYNTAX,
     DecodingConfig,
     DocumentQAConfig,
     EncoderConfig,
@@ -56,7 +57,8 @@ class ConfiguredModel(LightningModule):
         backbone: The name of an encoder on the Hugging Face Hub, or its folder.
         backbone_config: Values that replace those of the backbone's config.json, such as dropout.
         inputs: Tokenisation and windows.
-        encoder: The added layers.
+        encoder: What is added to the backbone: by default early syntax alone. Give any of its
+            settings, or `edge_types`, for the ISDG encoder.
         optimizer: Learning rates and their schedule.
         decoding: From logits to answers.
         activation_checkpointing: Trade a second forward pass for memory.
@@ -74,7 +76,7 @@ class ConfiguredModel(LightningModule):
         backbone: str = "google-bert/bert-base-multilingual-cased",
         backbone_config: dict | None = None,  # under `Any`, jsonargparse would build classes
         inputs: OrDict[InputConfig] = InputConfig(),
-        encoder: OrDict[EncoderConfig] = EncoderConfig(),
+        encoder: OrDict[EncoderConfig] | None = None,
         optimizer: OrDict[OptimizerConfig] = OptimizerConfig(),
         decoding: OrDict[DecodingConfig] = DecodingConfig(),
         activation_checkpointing: bool = False,
@@ -87,7 +89,14 @@ class ConfiguredModel(LightningModule):
         self.edge_types: list[EdgeType] = [
             instance_of(EdgeType, one, "model.edge_types") for one in edge_types or ()
         ]
+        if encoder is None and reader == "transformer" and not self.edge_types:
+            encoder = EARLY_SYNTAX
         encoder = group_of(EncoderConfig, encoder, "encoder")
+        if self.edge_types and encoder.early and not encoder.local_layers:
+            raise IsdgError(
+                "only the ISDG encoder reads types of edge, and this model has early syntax alone. "
+                "Leave out model.edge_types, or train a new model with them."
+            )
         names = (*encoder.edges, *(one.name for one in self.edge_types))
         self.encoder_config = replace(encoder, edges=tuple(dict.fromkeys(names)))
         optimizer = group_of(OptimizerConfig, optimizer, "optimizer")
@@ -97,10 +106,12 @@ class ConfiguredModel(LightningModule):
             optimizer = replace(optimizer, new_lr=rate)
         if reader not in ("transformer", "documentqa"):
             raise IsdgError("model.reader must be transformer or documentqa.")
-        if reader == "documentqa" and (activation_checkpointing or optimizer.freeze_embeddings):
+        freezes = optimizer.freeze_embeddings or optimizer.freeze_layers
+        if reader == "documentqa" and (activation_checkpointing or freezes):
             raise IsdgError(
                 "DocumentQA has no backbone, and its word vectors never change. Leave out "
-                "model.activation_checkpointing and model.optimizer.freeze_embeddings."
+                "model.activation_checkpointing, model.optimizer.freeze_embeddings and "
+                "freeze_layers."
             )
         if '"class_path"' in json.dumps(backbone_config, default=str):
             raise IsdgError("model.backbone_config takes plain values. Leave out its class_path.")

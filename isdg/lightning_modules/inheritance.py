@@ -43,7 +43,7 @@ def overridden(stored: Settings, given: Settings) -> dict[str, Any]:
 def _flat(settings: Settings) -> Iterator[tuple[str, Any]]:
     for name, value in settings.items():
         if name in STORED_GROUPS:
-            for key, item in value.items():
+            for key, item in (value or {}).items():
                 yield f"{name}.{key}", list(item) if isinstance(item, tuple) else item
         else:
             yield name, value

@@ -10,6 +10,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 from torch.optim import Optimizer
 
+from isdg.config import NO_LAYERS
 from isdg.core.errors import IsdgError
 from isdg.datamodules.datamodule import QADataModule
 from isdg.datamodules.loading import Item
@@ -29,14 +30,13 @@ from isdg.lightning_modules.predictions import (
 from isdg.lightning_modules.progress import replace_default_bar
 from isdg.lightning_modules.provenance import origin_digest, training_record
 from isdg.models.architectures import TransformerArchitecture
-from isdg.models.hugging_face import NO_LAYERS
 from isdg.models.settings import DataDefaults
 from isdg.nn.loss import span_loss
 from isdg.nn.model import SpanModel
 
 
 class QAModule(ConfiguredModel):
-    """Extractive question answering: a Hugging Face encoder with ISDG on top, or DocumentQA."""
+    """Extractive question answering: a Hugging Face encoder that reads syntax, or DocumentQA."""
 
     outcomes: Sequence[SetPredictions] = ()
     """Of the latest validation, test or prediction."""

@@ -20,8 +20,8 @@ _TUNED_NEW_LR = 5e-4
 
 def auto_new_lr(optimizer: OptimizerConfig, encoder: EncoderConfig) -> float | None:
     """For a new Transformer reader. The paper's models train all their layers at one rate."""
-    tuned = encoder.local_layers > 0 and encoder.mask == "hard" and optimizer.algorithm == "adamw"
-    return max(optimizer.lr, _TUNED_NEW_LR) if tuned else None
+    tuned = encoder.early or (encoder.local_layers > 0 and encoder.mask == "hard")
+    return max(optimizer.lr, _TUNED_NEW_LR) if tuned and optimizer.algorithm == "adamw" else None
 
 
 def optimizer_with_schedule(

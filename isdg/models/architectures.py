@@ -84,7 +84,7 @@ class TransformerArchitecture(Architecture):
             self.inputs,
             edges=edges,
             entities=encoder.entities,
-            early=encoder.early_layer is not None,
+            matches=encoder.early,
         )
 
     def collator(self, vectors: Iterable[WordVectors] = ()) -> Collator:

@@ -11,7 +11,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from isdg.config import EncoderConfig, InputConfig
+from isdg.config import NO_LAYERS, InputConfig
 from isdg.core.errors import IsdgError
 from isdg.models.architectures import Architecture, TransformerArchitecture
 from isdg.models.finding import TOKENIZER_FILES
@@ -20,9 +20,6 @@ from isdg.nn.backbone_files import inert
 from isdg.nn.batch import Batch
 from isdg.nn.model import SpanModel
 
-NO_LAYERS = EncoderConfig(
-    upos=False, local_layers=0, global_paths=False, final_layers=0, fusion="replace"
-)
 _HEAD = "qa_outputs"
 _UNANSWERABLE = {
     "Who built the bridge?": "It rained all day.",
@@ -71,7 +68,7 @@ def converted(
         return None
     backbone, encoder = architecture.backbone, architecture.encoder
     kinds = transformers.MODEL_FOR_QUESTION_ANSWERING_MAPPING
-    added = encoder.has_layers or encoder.entities or encoder.fusion == "gated"
+    added = encoder.has_layers or encoder.early or encoder.entities or encoder.fusion == "gated"
     if added or backbone.is_t5 or type(backbone.config) not in kinds:
         return None
     kind: Any = kinds[type(backbone.config)]

@@ -1,4 +1,4 @@
-"""Backbone, ISDG encoder and span head."""
+"""Backbone, early syntax, ISDG encoder and span head."""
 
 from typing import Any
 
@@ -7,10 +7,11 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from isdg.config import EncoderConfig
+from isdg.core.errors import IsdgError
 from isdg.nn.batch import Batch
 from isdg.nn.early import EarlySyntax
 from isdg.nn.encoder import IsdgEncoder, initialise
-from isdg.nn.layers import changed_input, layers_of
+from isdg.nn.layers import layers_of
 
 # Given a plain mask, Transformers asks the device whether any of it is padding, and waits.
 # These architectures take a finished one instead.
@@ -35,9 +36,9 @@ class SpanModel(nn.Module):
             words: Any = backbone.get_input_embeddings()
             self.entities = nn.Embedding(_ENTITY_TAGS, words.embedding_dim)
             nn.init.zeros_(self.entities.weight)
-        self.early_layer = config.early_layer
+        self.early = None
         if config.early_layer is not None:
-            self.early = EarlySyntax(sizes.hidden_size, phrases=config.phrases)
+            self.early = EarlySyntax(backbone, config.early_layer)
 
     def forward(self, batch: Batch) -> Tensor:
         """returns: (windows, tokens, 2) start and end logits, minus infinity at padding"""
@@ -61,17 +62,19 @@ class SpanModel(nn.Module):
 
     def checkpoint_activations(self) -> None:
         """Save memory by running each block's forward pass again in the backward pass."""
+        if not self.backbone.supports_gradient_checkpointing:
+            raise IsdgError(
+                f"a {self.backbone.config.model_type} backbone cannot run its layers again. Leave "
+                "out model.activation_checkpointing, and lower data.batch_size to save memory."
+            )
         self.backbone.gradient_checkpointing_enable({"use_reentrant": False})
+        self.backbone.disable_input_require_grads()  # which would reach down through frozen layers
         self.encoder.checkpointing = True
+        if self.early is not None:  # the second pass of this layer would miss the vectors
+            layer: Any = layers_of(self.backbone)[self.early.layer]
+            layer.gradient_checkpointing = False
 
     def _run_backbone(self, batch: Batch, **options: Any) -> Any:
-        if self.early_layer is None:
-            return self._run_layers(batch, **options)
-        layer = layers_of(self.backbone)[self.early_layer]
-        with changed_input(layer, lambda hidden: self.early(hidden, batch.flags)):
-            return self._run_layers(batch, **options)
-
-    def _run_layers(self, batch: Batch, **options: Any) -> Any:
         config, mask = self.backbone.config, batch.mask
         if config.model_type in _TAKE_FINISHED_MASKS:
             mask = torch.where(mask, 0.0, -torch.inf).to(self.head.weight.dtype)[:, None, None]
@@ -80,6 +83,12 @@ class SpanModel(nn.Module):
         if getattr(config, "type_vocab_size", 0) > 1:
             options["token_type_ids"] = batch.types
         if self.entities is None:
-            return self.backbone(input_ids=batch.ids, attention_mask=mask, **options)
-        words = self.backbone.get_input_embeddings()(batch.ids) + self.entities(batch.entities)
-        return self.backbone(inputs_embeds=words, attention_mask=mask, **options)
+            options["input_ids"] = batch.ids
+        else:
+            words = self.backbone.get_input_embeddings()(batch.ids)
+            options["inputs_embeds"] = words + self.entities(batch.entities)
+        if self.early is None:
+            return self.backbone(attention_mask=mask, **options)
+        assert batch.flags is not None
+        with self.early.within(self.backbone, batch.flags):
+            return self.backbone(attention_mask=mask, **options)

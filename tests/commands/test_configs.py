@@ -54,7 +54,7 @@ def test_every_cell_of_the_papers_tables_composes():
         assert (model.inputs.tokenization, *shape) == ABLATIONS[ablation]
         assert (model.optimizer.lr, cell.data.batch_size) == (BACKBONES[backbone], 16)
         assert cell.trainer.max_epochs == {"squad": 2, "tydiqa": 4}[data]
-        assert encoder.mask == "soft"
+        assert (encoder.mask, encoder.early_layer) == ("soft", None)
 
 
 def model_settings(backbone, *flags):
@@ -62,9 +62,20 @@ def model_settings(backbone, *flags):
 
 
 def test_the_default_model_is_the_variant_that_the_results_chose(backbone):
-    default, hard = (model_settings(backbone, *flags) for flags in ([], options("ablation/hard")))
-    assert default.architecture.settings == hard.architecture.settings
-    assert default.optimizer_config == hard.optimizer_config
+    default, early = (model_settings(backbone, *flags) for flags in ([], options("ablation/early")))
+    assert default.architecture.settings == early.architecture.settings
+    assert default.optimizer_config == early.optimizer_config
+    assert default.optimizer_config.new_lr == 5e-4
+
+
+def test_a_setting_of_the_encoder_chooses_the_isdg_encoder_without_early_syntax(backbone):
+    named, hard = (
+        model_settings(backbone, *flags)
+        for flags in (["--model.encoder.dropout=0.1"], options("ablation/hard"))
+    )
+    assert named.architecture.settings == hard.architecture.settings
+    assert named.optimizer_config == hard.optimizer_config
+    assert not named.encoder_config.early
 
 
 @pytest.mark.parametrize(

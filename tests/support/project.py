@@ -29,7 +29,11 @@ class Project:
                 "enable_progress_bar": False,
                 "enable_model_summary": False,
             },
-            "model": {"backbone": str(backbone), "optimizer": {"lr": 0.003}},
+            "model": {
+                "backbone": str(backbone),
+                "encoder": {"early_layer": "middle"},  # and so the ISDG encoder too
+                "optimizer": {"lr": 0.003},
+            },
             "data": {"parser": "flat", "batch_size": 2, "eval_batch_size": 3}
             | dict.fromkeys(("train", "val", "test", "predict"), numbers),
             "wandb": {"mode": "disabled"},

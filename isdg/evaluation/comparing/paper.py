@@ -41,7 +41,7 @@ def paper_f1(model: dict[str, Any]) -> dict[str, float]:
     kind = (model["reader"], model["loss"]["normalization"], inputs["trees"], inputs["tags"])
     if kind != ("transformer", "window", "parsed", "none") or encoder["entities"]:
         return {}
-    if set(encoder["edges"]) != set(PAPER_EDGES):
+    if set(encoder["edges"]) != set(PAPER_EDGES) or encoder["early_layer"] is not None:
         return {}
     parts = {"isdg": "global_paths", "local": "local_layers", "pos": "upos"}
     ablation = next((name for name, part in parts.items() if encoder[part]), "baseline")

@@ -1,0 +1,203 @@
+"""Early syntax, and freezing the layers below it."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+import torch
+import transformers
+
+from isdg.config import EARLY_SYNTAX, NO_LAYERS, InputConfig
+from isdg.core.errors import IsdgError
+from isdg.core.schema import UPOS, Example
+from isdg.features.batching import Collator
+from isdg.features.early import early_flags
+from isdg.features.subword_windows import SubwordFeaturizer
+from isdg.features.windows import Annotations
+from isdg.graph.edge_types import EdgeTypes
+from isdg.graph.matches import stem
+from isdg.graph.relations import FIRST_UD, RELATIONS
+from isdg.nn.early import FLAGS
+from isdg.nn.layers import changed_above, freeze_lowest, layers_of
+from isdg.nn.loss import span_loss
+from isdg.nn.model import SpanModel
+from tests.support.builders import letter_tokenizer, parse_of, tiny_bert
+
+NAMES = ["subtoken", "word", *UPOS, *RELATIONS[FIRST_UD:]]
+QUESTION = parse_of(
+    "w a b", [("w", "PRON", 3, "obj"), ("a", "DET", 3, "det"), ("b", "VERB", 0, "root")]
+)
+CONTEXT = parse_of(
+    "a cd B",
+    [("a", "DET", 2, "det"), ("cd", "NOUN", 3, "nsubj"), ("B", "VERB", 0, "root")],
+)
+
+
+def window(context=CONTEXT, text="a cd B", **options):
+    featurizer = SubwordFeaturizer(
+        letter_tokenizer(), InputConfig(), edges=EdgeTypes(), matches=True
+    )
+    parses = {("w a b", None): QUESTION, (text, None): context}
+    [one] = featurizer.windows(
+        [Example("q", "w a b", (text,))], Annotations(parses, **options), Counter()
+    )
+    return one
+
+
+BATCH = Collator(EARLY_SYNTAX, 0)([window(), window(QUESTION, "w a b")])
+
+
+def named(flags):
+    return [{name for name, on in zip(NAMES, row, strict=True) if on} for row in flags]
+
+
+def trained(backbone, config=EARLY_SYNTAX):
+    model = SpanModel(backbone, config)
+    torch.nn.init.normal_(model.early.weight, std=0.1)
+    return model
+
+
+def test_the_flags_of_each_subtoken():
+    assert len(NAMES) == FLAGS
+    assert named(early_flags(window())) == [
+        set(),
+        {"PRON", "obj"},
+        {"subtoken", "DET", "det"},
+        {"word", "VERB"},
+        set(),
+        {"subtoken", "DET"},  # a function word is no matching word
+        {"NOUN", "nsubj"},
+        {"NOUN", "nsubj"},
+        {"word", "VERB"},
+        set(),
+    ]
+
+
+def test_a_hidden_question_matches_nothing():
+    assert set().union(*named(early_flags(window(hide_question=True)))) == {"DET", "NOUN", "VERB"}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Helsinki", "helsingissä", True),
+        ("Москва", "Москве", True),
+        ("스위스", "스위스의", True),
+        ("café", "cafe\u0301", True),
+        ("１９３２", "1932", True),
+        ("100000", "1000000", False),
+        ("car", "cart", False),
+    ],
+)
+def test_words_match_whatever_their_endings(one, other, same):
+    assert (stem(one) == stem(other) != "") == same
+
+
+def test_punctuation_has_no_stem():
+    assert {stem(mark) for mark in ("?", "...", "«", "")} == {""}
+
+
+def tiny(kind):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "vocab_size": 140}
+    own = {
+        "mt5": {"d_kv": 8, "d_ff": 32},
+        "longformer": {"attention_window": 4},
+        "xlnet": {"d_head": 8},
+        "modernbert": dict.fromkeys(f"{one}_token_id" for one in ("bos", "eos", "cls", "sep")),
+    }
+    config = transformers.AutoConfig.for_model(kind, pad_token_id=0, **sizes, **own.get(kind, {}))
+    torch.manual_seed(0)
+    auto = transformers.AutoModelForTextEncoding if kind == "mt5" else transformers.AutoModel
+    return auto.from_config(config)
+
+
+SEPARATE = ["bert", "distilbert", "xlm-roberta", "mt5", "modernbert", "deberta-v2"]
+
+
+@pytest.mark.parametrize("kind", [*SEPARATE, "mpnet", "albert", "longformer", "xlnet", "xlm"])
+def test_any_backbone_starts_unchanged_and_then_reads_its_own_rows_flags(kind):
+    model = SpanModel(tiny(kind), EARLY_SYNTAX).eval()
+    bare = SpanModel(model.backbone, NO_LAYERS, model.head).eval()
+    assert model(BATCH).equal(bare(BATCH))
+    torch.nn.init.normal_(model.early.weight)
+    flags = BATCH.flags.clone()
+    flags[0] = False
+    logits = model(BATCH._replace(flags=flags))
+    assert logits[0].equal(bare(BATCH)[0]) and not logits[1].equal(bare(BATCH)[1])
+
+
+@pytest.mark.parametrize(("setting", "below"), [(0, 0), (3, 3), ("middle", 2)])
+def test_the_vectors_enter_above_so_many_layers(setting, below):
+    model = trained(tiny("bert"), replace(EARLY_SYNTAX, early_layer=setting)).eval()
+    hidden = model.backbone.embeddings(BATCH.ids[:1], BATCH.types[:1])
+    for number, layer in enumerate(model.backbone.encoder.layer):
+        hidden = layer(model.early(hidden, BATCH.flags[:1]) if number == below else hidden)
+    torch.testing.assert_close(model(BATCH)[:1], model.head(hidden))
+
+
+def test_another_threads_pass_is_left_alone():
+    backbone = tiny_bert().eval()
+
+    def run():
+        return backbone(BATCH.ids).last_hidden_state
+
+    plain = run()
+    with changed_above(backbone, 0, torch.zeros_like), ThreadPoolExecutor(1) as other:
+        assert other.submit(run).result().equal(plain)
+        assert not run().equal(plain)
+    assert run().equal(plain)
+
+
+@pytest.mark.parametrize("kind", SEPARATE)
+@pytest.mark.parametrize("checkpointing", [False, True])
+def test_the_backward_pass_stops_at_frozen_layers(kind, checkpointing):
+    model, outputs = trained(tiny(kind)), []
+    freeze_lowest(model.backbone, 2)
+    if checkpointing:
+        model.checkpoint_activations()
+    layers = layers_of(model.backbone)
+    layers[1].register_forward_hook(lambda _, given, output: outputs.append(given[0]))
+    for _ in range(2):
+        span_loss(model(BATCH), BATCH.answers).backward()
+    assert not outputs[0].requires_grad and outputs[0].equal(outputs[-1])
+    learning = {one for one in model.backbone.parameters() if one.grad is not None}
+    assert learning == set(layers[2:].parameters())
+    assert model.early.weight.grad.any()
+
+
+@pytest.mark.parametrize("kind", ["bert", "mt5"])
+def test_activation_checkpointing_changes_no_gradient(kind):
+    gradients = []
+    for checkpointing in (False, True):
+        model = trained(tiny(kind))
+        if checkpointing:
+            model.checkpoint_activations()
+        span_loss(model(BATCH), BATCH.answers).backward()
+        gradients.append([one.grad for one in model.parameters() if one.grad is not None])
+    torch.testing.assert_close(*gradients)
+
+
+def test_a_step_never_reads_a_value_back_from_the_device():
+    model, batch = SpanModel(tiny_bert(), EARLY_SYNTAX).to("meta"), BATCH.to("meta")
+    span_loss(model(batch), batch.answers).backward()
+    assert model.early.weight.grad.shape == (16, FLAGS)
+
+
+def test_mixed_precision_stays_close_to_float32():
+    model = trained(tiny_bert()).eval()
+    with torch.autocast("cpu", torch.bfloat16):
+        logits = model(BATCH)
+    torch.testing.assert_close(logits, model(BATCH), atol=0.02, rtol=0)
+
+
+def test_what_a_backbone_cannot_do_is_refused():
+    with pytest.raises(IsdgError, match=r"has 4 layers\. Set model\.encoder\.early_layer below"):
+        SpanModel(tiny("bert"), replace(EARLY_SYNTAX, early_layer=4))
+    with pytest.raises(IsdgError, match=r"has 4 layers\. Set model\.optimizer\.freeze_layers"):
+        freeze_lowest(tiny("bert"), 4)
+    for kind in ("albert", "xlm"):
+        with pytest.raises(IsdgError, match="cannot be frozen one by one"):
+            freeze_lowest(tiny(kind), 2)
+    with pytest.raises(IsdgError, match=r"Leave out model\.activation_checkpointing"):
+        trained(tiny("albert")).checkpoint_activations()
