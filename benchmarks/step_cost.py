@@ -6,6 +6,7 @@ alternate, and the time is the median of their ratios. On CUDA both run in bf16.
 """
 
 import time
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -15,14 +16,13 @@ from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 from treebank import SAMPLE, full_windows
 
-from isdg.config import EncoderConfig
+from isdg.config import EARLY_SYNTAX, NO_LAYERS, EncoderConfig
 from isdg.features.batching import Collator
 from isdg.nn.batch import Batch
 from isdg.nn.loss import span_loss
 from isdg.nn.model import SpanModel
 
 SIZES = {"base": (768, 12, 12), "large": (1024, 24, 16)}  # width, layers, heads
-BARE = EncoderConfig(upos=False, local_layers=0, global_paths=False, final_layers=0)
 ISDG = EncoderConfig(mask="soft", dropout=0)
 
 
@@ -65,13 +65,15 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="torch.compile the added layers")
     parser.add_argument("--profile", action="store_true", help="also list the costliest operators")
     parser.add_argument("--row", action="store_true", help="print a row of a Markdown table")
+    parser.add_argument("--early", action="store_true", help="early syntax in place of ISDG")
     args = parser.parse_args()
 
     torch.manual_seed(0)
     windows = full_windows(args.conllu, args.windows, 384)
-    batch = Collator(ISDG, 0)(windows).to(args.device)
+    batch = Collator(replace(ISDG, early_layer=0), 0)(windows).to(args.device)
     backbone = random_backbone(args.size, int(batch.ids.max()) + 1)
-    bare, isdg = (SpanModel(backbone, config).to(args.device) for config in (BARE, ISDG))
+    added = EARLY_SYNTAX if args.early else ISDG
+    bare, isdg = (SpanModel(backbone, config).to(args.device) for config in (NO_LAYERS, added))
     if args.compile:
         isdg.encoder.compile()
     memory = [saved_bytes(partial(loss_of, one, batch), one.parameters()) for one in (bare, isdg)]

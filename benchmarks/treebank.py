@@ -38,7 +38,7 @@ def full_windows(conllu: str, count: int, length: int) -> list[Window]:
     example = Example("", text[: first.ends[-1]], (text,))
     parses = {(example.question, None): first, (text, None): parse}
     config = InputConfig(tokenization="words", window=length, step=length)
-    featurizer = SubwordFeaturizer(tokenizer, config, edges=EdgeTypes())
+    featurizer = SubwordFeaturizer(tokenizer, config, edges=EdgeTypes(), matches=True)
     windows = featurizer.windows([example], Annotations(parses), Counter())
     full = [window for window in islice(windows, count) if len(window.tokens) == length]
     if not full:

@@ -2,7 +2,7 @@
 
 A table stands between `<!-- FOLDER: BASELINE OTHER... -->` and `<!-- end -->`, where the names are
 groups of runs in results/FOLDER. `<!-- FOLDER: RUN/attention.json -->` gives a run's attention
-distances instead. A row that ends in "`FOLDER`: `GROUP` less `BASELINE`" gets that difference in
+distances instead, and the folder `screen` a table of its own. A row that ends in "`FOLDER`: `GROUP` less `BASELINE`" gets that difference in
 the cell before.
 """
 
@@ -15,6 +15,7 @@ from isdg.commands.compare import gain_cells
 from isdg.core.files import write_text
 from isdg.evaluation.comparing.comparison import Row, compare
 from isdg.evaluation.comparing.groups import Group
+from isdg.evaluation.runs import Run
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "results.md"
@@ -34,7 +35,10 @@ def difference(folder: str, group: str, baseline: str) -> str:
 
 def table(folder: str, names: list[str]) -> str:
     paths = [ROOT / "results" / folder / name for name in names]
-    lines = attention(paths[0]) if paths[0].name == "attention.json" else scores(paths)
+    if paths[0].name == "attention.json":
+        lines = attention(paths[0])
+    else:
+        lines = screen(paths) if folder == "screen" else scores(paths)
     header = [column for column in lines[0] if any(line.get(column) for line in lines)]
     rule = ["---"] + ["--:"] * (len(header) - 1)
     body = [[line.get(column, "") for column in header] for line in lines]
@@ -73,6 +77,28 @@ def published(sets: list[str], rows: list[Row]) -> dict[str, str]:
 
 def language(row: Row) -> str:
     return row.sets.rpartition("-")[2]
+
+
+def screen(paths: list[Path]) -> list[dict[str, str]]:
+    """A line for each variant. Its twin in results/screen-flat is the same weights with `flat`."""
+    rows = {(row.group, row.sets): row for row in compare([Group(path) for path in paths])}
+    lines = []
+    for path in paths:
+        same = rows[path.name, "same-language average"]
+        flat = path.parent.with_name("screen-flat") / path.name
+        figures = zip(*(screen_figures(one) for one in (path, flat) if one.exists()), strict=True)
+        columns = ("Held-out English", "MLQA", "MLQA across languages")
+        lines.append(
+            {"Model": f"`{path.name}`"}
+            | {name: " / ".join(pair) for name, pair in zip(columns, figures, strict=True)}
+            | dict(zip(("MLQA difference", "95% interval"), gain_cells(same.gain), strict=True))
+        )
+    return lines
+
+
+def screen_figures(path: Path) -> list[str]:
+    held_out, test = (Run(path / name).read_results() for name in ("held-out", "mlqa"))
+    return [f"{one['f1']:.1f}" for one in (held_out["average"], *test["averages"])]
 
 
 def attention(path: Path) -> list[dict[str, str]]:

@@ -1,12 +1,15 @@
-# mBERT cut down to train on a CPU: the two savings of minilm.yaml, and a batch of 16 in two halves.
+# mBERT cut down to train on a CPU. Where the processor has bfloat16 (AMX or AVX-512 BF16),
+# `--trainer.precision bf16-mixed` is faster; elsewhere it is many times slower.
 trainer:
-  precision: bf16-mixed
   accumulate_grad_batches: 2
 data:
   batch_size: 8
 model:
   backbone: google-bert/bert-base-multilingual-cased
   backbone_config:
+    # PyTorch's fused attention kernel for CPUs has no dropout; with any, it is not used.
     attention_probs_dropout_prob: 0.0
   optimizer:
-    freeze_embeddings: true
+    lr: 1.0e-4
+    new_lr: 5.0e-4
+    freeze_layers: 6

@@ -30,7 +30,7 @@ IGNORED = ("weights_only", "verbose", "return_predictions")
 _SECTIONS = {"trainer", "data", "model", "wandb", "decoding", *STORED_GROUPS}
 _INTRODUCTIONS = {
     "fit": "Train a model.\n\n  isdg fit --data.train train.csv --data.lang en --data.holdout 0.05"
-    "\n  isdg fit -c mine.yaml -c configs/backbone/minilm.yaml --ckpt_path last",
+    "\n  isdg fit -c mine.yaml -c configs/backbone/mbert-cpu.yaml --ckpt_path last",
     "validate": "Score a checkpoint on the validation sets.\n\n"
     "  isdg validate -c mine.yaml --ckpt_path best",
     "test": "Score a checkpoint on the test sets.\n\n"

@@ -115,7 +115,7 @@ class AttentionProbe(Callback):
             return
         name, batch = source.questions.name, cast(Batch, item.batch)
         window = module.hparams["inputs"]["window"]
-        for part, weights in module.network.attention_weights(batch).items():
+        for part, weights in module.reading.attention_weights(batch).items():
             fresh = AttentionDistance(weights.shape[1], window, sync_on_compute=False)
             self._metrics[name].setdefault(part, fresh).update(weights, batch.mask, batch.sentences)
             if number == chosen[count // 2]:

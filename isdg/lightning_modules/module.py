@@ -54,6 +54,13 @@ class QAModule(ConfiguredModel):
             has_trained_head=self.has_trained_head,
         )
 
+    @property
+    def reading(self) -> Any:
+        """The network that this stage's batches are made for."""
+        if self._skips_encoder(self.trainer.state.fn):
+            return SpanModel(self.network.backbone, NO_LAYERS, self.network.head)
+        return self.network
+
     def check_precision(self, precision: object) -> None:
         """Takes the precision as asked for: on a CPU, Lightning quietly changes it."""
         half = str(precision) in ("16", "16-mixed", "16-true")
@@ -135,10 +142,8 @@ class QAModule(ConfiguredModel):
     on_test_model_eval = on_predict_model_eval = on_validation_model_eval
 
     def validation_step(self, item: Item, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
-        if self._skips_encoder(self.trainer.state.fn):
-            logits = SpanModel(self.network.backbone, NO_LAYERS, self.network.head)(item.batch)
-        else:
-            logits = self(item.batch)
+        skips = self._skips_encoder(self.trainer.state.fn)
+        logits = self.reading(item.batch) if skips else self(item.batch)
         self._evaluation.add(dataloader_idx, item.windows, logits)
         return logits
 
@@ -172,7 +177,7 @@ class QAModule(ConfiguredModel):
                 data.prepare(stage.value)
 
     def _skips_encoder(self, stage: str | None) -> bool:
-        """Untrained layers behind a closed gate change nothing, so they need no parses."""
+        """Vectors of zero and layers behind a closed gate change nothing, so need no parses."""
         untouched = (
             stage != "fit" and not self._has_weights and self.encoder_config.fusion == "auto"
         )

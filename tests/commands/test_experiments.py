@@ -34,6 +34,7 @@ EXPERIMENTS = {
     "polyglot": [f"{DOCQA} vectors/polyglot"],
     "cpu": ["data/squad-vectors thesis/documentqa-cpu"],
     "open": ["data/xquad-open data/xquad-open-rankers backbone/minilm ablation/scrambled"],
+    "screen": ["data/screen ablation/early ablation/no-syntax"],
     "korean": [
         "data/tydiqa data/mlqa-dev backbone/mbert ablation/gated",
         "+data/tydiqa-korean",
@@ -43,7 +44,7 @@ RUN_ELSEWHERE = {  # in test_configs, test_distributed, test_tracking and test_r
     *("demo", "data/squad", "backbone/xlmr-large", "backbone/mt5-large", "grid/minilm-variants"),
     *("ablation/baseline", "ablation/pos", "ablation/local", "cluster/ddp"),
     *("backbone/mbert-cpu", "grid/mbert-tydiqa", "data/squad-subset", "grid/minilm-squad"),
-    "sweep",
+    *("sweep", "backbone/distilled-cpu", "grid/screen"),
     *("benchmark/xquad", "benchmark/tydiqa", "benchmark/mlqa"),  # in test_file_patterns
 }
 GRID = "grid/minilm-tydiqa"

@@ -11,6 +11,7 @@ from scripts import tables
 from tests.conftest import ROOT
 
 PAGE = tables.PAGE.read_text(encoding="utf-8")
+NOT_BUILT_IN = {"early-phrases", "early-larger"}
 
 
 def test_the_tables_are_current():
@@ -19,7 +20,9 @@ def test_the_tables_are_current():
     assert tables.with_tables(PAGE) == PAGE, "run `python scripts/tables.py`"
 
 
-@pytest.mark.parametrize("folder", ["tydiqa", "mlqa-dev", "squad-xquad", "squad-mlqa-dev"])
+@pytest.mark.parametrize(
+    "folder", ["screen", "tydiqa", "mlqa-dev", "squad-xquad", "squad-mlqa-dev"]
+)
 def test_every_run_is_in_a_table(folder):
     found = tables.TABLE.findall(PAGE)
     shown = {name for _, own, names in found if own == folder for name in names.split()}
@@ -33,6 +36,7 @@ def test_every_run_is_in_a_table(folder):
         ("minilm-variants", "tydiqa/minilm-*"),
         ("mbert-tydiqa", "tydiqa/mbert-*"),
         ("minilm-squad", "squad-xquad/minilm-*"),
+        ("screen", "screen/*"),
     ],
 )
 def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, runs):
@@ -43,7 +47,9 @@ def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, 
     kept = list((ROOT / "results").glob(f"{runs}/**/results.json"))
     assert kept
     for path in kept:
-        cell = grid[path.relative_to(ROOT / "results").parts[1]]
+        if (variant := path.relative_to(ROOT / "results").parts[1]) in NOT_BUILT_IN:
+            continue
+        cell = grid[variant]
         config = Run(path.parent).read_config()
         shipped = comparable_model(cell.model.as_dict())
         if shipped["encoder"]["fusion"] == "auto":  # these backbones have no span head

@@ -284,7 +284,7 @@ def test_a_tokeniser_keeps_the_normaliser_that_it_was_published_with(tmp_path):
 def test_a_hugging_face_checkpoint_is_scored_and_continued_by_its_name(project):
     folder = checkpoint(project.folder / "theirs")
     settings = json.loads(project.config.read_text())
-    del settings["model"]["backbone"], settings["data"]["parser"]
+    del settings["model"]["backbone"], settings["model"]["encoder"], settings["data"]["parser"]
     project.config.write_text(json.dumps(settings))
     ids, questions, contexts, _ = zip(*number_rows(16), strict=True)
     answers = package.load(folder)(questions, contexts)
