@@ -2,8 +2,8 @@
 
 A table stands between `<!-- FOLDER: BASELINE OTHER... -->` and `<!-- end -->`, where the names are
 groups of runs in results/FOLDER. `<!-- FOLDER: RUN/attention.json -->` gives a run's attention
-distances instead, and the folder `screen` a table of its own. A row that ends in "`FOLDER`: `GROUP` less `BASELINE`" gets that difference in
-the cell before.
+distances instead, and the folder `screen` has columns of its own. A row that ends in
+"`FOLDER`: `GROUP` less `BASELINE`" gets that difference in the cell before.
 """
 
 import json

@@ -1,7 +1,10 @@
 """Syntax that enters between two of the backbone's layers."""
 
-from contextlib import AbstractContextManager
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import count
+from typing import Any, Literal, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -9,7 +12,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from isdg.core.schema import UD_RELATIONS, UPOS
-from isdg.nn.layers import changed_above, check_below_top
+from isdg.nn.layers import check_below_top, layers_of
 
 FLAGS = 2 + len(UPOS) + 2 * len(UD_RELATIONS)
 _GAIN = 5.0
@@ -19,7 +22,7 @@ _GAIN = 5.0
 class EarlySyntax(nn.Module):
     """A vector for each flag, from zero, so that the backbone first sees what it was trained on.
 
-    They are in units of the hidden state's size, which differs a thousandfold between backbones.
+    They are in units of the hidden state's size, which differs widely between backbones.
     """
 
     def __init__(self, backbone: PreTrainedModel, layer: int | Literal["middle"]) -> None:
@@ -27,6 +30,9 @@ class EarlySyntax(nn.Module):
         self.layer = backbone.config.num_hidden_layers // 2 if layer == "middle" else layer
         check_below_top(backbone, self.layer, "encoder.early_layer")
         self.weight = nn.Parameter(torch.zeros(backbone.config.hidden_size, FLAGS))
+        self._tokens_first = backbone.config.model_type == "xlnet"
+        for one in layers_of(backbone):
+            one.register_forward_pre_hook(self._before_layer)
 
     def forward(self, hidden: Tensor, flags: Tensor) -> Tensor:
         """hidden, returns: (windows, tokens, width); flags: (windows, tokens, flags)"""
@@ -35,8 +41,27 @@ class EarlySyntax(nn.Module):
         vectors = F.linear(flags.to(self.weight.dtype), self.weight)
         return hidden + (_GAIN * size * vectors).to(hidden.dtype)
 
-    def within(self, backbone: PreTrainedModel, flags: Tensor) -> AbstractContextManager[None]:
-        """For one forward pass of the backbone. flags: (windows, tokens, flags)"""
-        if backbone.config.model_type == "xlnet":  # whose layers take tokens before windows
-            flags = flags.transpose(0, 1)
-        return changed_above(backbone, self.layer, lambda hidden: self(hidden, flags))
+    @contextmanager
+    def reading(self, flags: Tensor) -> Iterator[None]:
+        """For one forward pass of the backbone, in this thread. flags: (windows, tokens, flags)"""
+        under_way = _PASS.set(_Pass(self, flags, count()))
+        try:
+            yield
+        finally:
+            _PASS.reset(under_way)
+
+    def _before_layer(self, _: nn.Module, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        now = _PASS.get()
+        if now is None or now.reader is not self or next(now.layers_run) != self.layer:
+            return None
+        flags = now.flags.transpose(0, 1) if self._tokens_first else now.flags
+        return self(given[0], flags), *given[1:]
+
+
+class _Pass(NamedTuple):
+    reader: EarlySyntax
+    flags: Tensor
+    layers_run: Iterator[int]
+
+
+_PASS: ContextVar[_Pass | None] = ContextVar("early_syntax", default=None)

@@ -1,12 +1,6 @@
-"""Reaching between the layers of a Hugging Face encoder."""
+"""The layers of a Hugging Face encoder, and freezing the lowest."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import count
-from threading import get_ident
-from typing import Any
-
-from torch import Tensor, nn
+from torch import nn
 from transformers import PreTrainedModel
 
 from isdg.core.errors import IsdgError
@@ -39,20 +33,3 @@ def freeze_lowest(backbone: PreTrainedModel, layers: int) -> None:
         for name in _DROPOUT_RATES:
             if isinstance(getattr(module, name, None), float):
                 setattr(module, name, 0.0)
-
-
-@contextmanager
-def changed_above(
-    backbone: PreTrainedModel, layers: int, change: Callable[[Tensor], Tensor]
-) -> Iterator[None]:
-    """In this thread's next forward pass, change the hidden states that so many layers give."""
-    thread, passed = get_ident(), count()
-
-    def hook(_: nn.Module, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
-        here = get_ident() == thread and next(passed) == layers
-        return (change(given[0]), *given[1:]) if here else None
-
-    with ExitStack() as hooks:
-        for layer in layers_of(backbone):
-            hooks.enter_context(layer.register_forward_pre_hook(hook))
-        yield

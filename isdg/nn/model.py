@@ -90,5 +90,5 @@ class SpanModel(nn.Module):
         if self.early is None:
             return self.backbone(attention_mask=mask, **options)
         assert batch.flags is not None
-        with self.early.within(self.backbone, batch.flags):
+        with self.early.reading(batch.flags):
             return self.backbone(attention_mask=mask, **options)

@@ -1,7 +1,10 @@
 """Early syntax, and freezing the layers below it."""
 
+import json
+import pickle
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
@@ -18,10 +21,12 @@ from isdg.features.windows import Annotations
 from isdg.graph.edge_types import EdgeTypes
 from isdg.graph.matches import stem
 from isdg.graph.relations import FIRST_UD, RELATIONS
+from isdg.models.exports import Export
 from isdg.nn.early import FLAGS
-from isdg.nn.layers import changed_above, freeze_lowest, layers_of
+from isdg.nn.layers import freeze_lowest, layers_of
 from isdg.nn.loss import span_loss
 from isdg.nn.model import SpanModel
+from tests.conftest import ROOT
 from tests.support.builders import letter_tokenizer, parse_of, tiny_bert
 
 NAMES = ["subtoken", "word", *UPOS, *RELATIONS[FIRST_UD:]]
@@ -137,16 +142,33 @@ def test_the_vectors_enter_above_so_many_layers(setting, below):
 
 
 def test_another_threads_pass_is_left_alone():
-    backbone = tiny_bert().eval()
+    model = trained(tiny_bert()).eval()
 
     def run():
-        return backbone(BATCH.ids).last_hidden_state
+        return model.backbone(BATCH.ids).last_hidden_state
 
     plain = run()
-    with changed_above(backbone, 0, torch.zeros_like), ThreadPoolExecutor(1) as other:
+    with model.early.reading(BATCH.flags), ThreadPoolExecutor(1) as other:
         assert other.submit(run).result().equal(plain)
         assert not run().equal(plain)
     assert run().equal(plain)
+
+
+@pytest.mark.parametrize("copied", [deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+def test_a_copy_reads_with_its_own_vectors(copied):
+    model = trained(tiny_bert()).eval()
+    twin, logits = copied(model), model(BATCH)
+    torch.nn.init.zeros_(model.early.weight)
+    assert twin(BATCH).equal(logits) and not model(BATCH).equal(logits)
+
+
+def test_a_stored_model_gives_the_logits_that_it_gave():
+    """Its weights rely on the order of the flags and on the vectors' scale."""
+    folder = ROOT / "tests" / "fixtures" / "export-v3-early"
+    logits = Export.read(folder).network.eval()(BATCH)[0]
+    torch.testing.assert_close(
+        logits, torch.tensor(json.loads((folder / "logits.json").read_text()))
+    )
 
 
 @pytest.mark.parametrize("kind", SEPARATE)
