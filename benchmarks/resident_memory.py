@@ -97,7 +97,6 @@ def main() -> None:
             highest[name] = max(tenths)
             figures |= {
                 f"{name}_mib": tenths,
-                f"{name}_growth": max(tenths) / tenths[0],
                 f"{name}_over_baseline": highest[name] / highest["baseline"],
                 f"{name}_step_seconds": seconds.mean(),
             }

@@ -5,6 +5,5 @@ options: -c configs/data/screen.yaml -c configs/backbone/distilled-cpu.yaml
 variants:
   bare: -c configs/ablation/early.yaml --model.encoder.early_layer null
   hard: --model.encoder.mask hard
-  hard-match: --model.encoder.edges [match,cross-sentence,cross-type]
   early-input: -c configs/ablation/early.yaml --model.encoder.early_layer 0
   early: -c configs/ablation/early.yaml --model.encoder.early_layer 3

@@ -154,7 +154,7 @@ class SubwordFeaturizer(Featurizer):
         if self.matches:
             for own, other in permutations((first_nodes.positions, second_nodes.positions)):
                 tokens["match"][own, 0] = np.isin(tokens["id"][own], tokens["id"][other])
-            tokens["match"][np.append(*matching_words(first_nodes, second_nodes)), 1] = True
+            tokens["match"][matching_words(first_nodes, second_nodes), 1] = True
         return tokens, links, context_at
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from isdg.config import PAPER_EDGES
 from isdg.core.errors import IsdgError
 from isdg.graph.edges import join, make_links
-from isdg.graph.matches import matching_words
 from isdg.graph.nodes import Ints, Records
 from isdg.graph.relations import RELATIONS, relations_of
 
@@ -84,16 +83,7 @@ class CrossType(EdgeType):
         return sources.repeat(len(targets)), targets[None].repeat(len(sources), 0).ravel()
 
 
-class Match(EdgeType):
-    """From each content word of the question to the same word in the context."""
-
-    name = identity = "match"
-
-    def pairs(self, question: Nodes, context: Nodes) -> tuple[Ints, Ints]:
-        return matching_words(question, context)
-
-
-BUILT_IN = (CrossSentence(), CrossType(), Match())
+BUILT_IN = (CrossSentence(), CrossType())
 
 
 class EdgeTypes:

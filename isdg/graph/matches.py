@@ -1,30 +1,28 @@
 """Which words of a question and of its context are the same, in any language."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 import numpy as np
 
 from isdg.core.schema import UPOS
+from isdg.graph.edge_types import Nodes
 from isdg.graph.nodes import Ints
-
-if TYPE_CHECKING:
-    from isdg.graph.edge_types import Nodes
 
 _STEM_LENGTH = 5
 _FUNCTION_WORDS = ("ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ")
 _IS_FUNCTION_WORD = np.array([*(tag in _FUNCTION_WORDS for tag in UPOS), False])
 
 
-def matching_words(question: "Nodes", context: "Nodes") -> tuple[Ints, Ints]:
-    """The positions of each pair of subtokens whose content words share a stem, both (pairs,)."""
+def matching_words(question: Nodes, context: Nodes) -> Ints:
+    """The positions, in either text, of content words whose stem the other has: (matches,)."""
     asked, given = _stems(question), _stems(context)
-    rows, columns = np.nonzero((asked[:, None] == given) & (given != ""))
-    return question.positions[rows], context.positions[columns]
+    shared = set(asked) & set(given) - {""}
+    found = np.array([one in shared for one in (*asked, *given)], bool)
+    return np.append(question.positions, context.positions)[found]
 
 
-def _stems(text: "Nodes") -> np.ndarray:
+def _stems(text: Nodes) -> np.ndarray:
     """returns: (subtokens,) empty for punctuation and function words"""
     stems = np.array([stem(word) for word in text.words], dtype=object)
     stems[_IS_FUNCTION_WORD[text.upos]] = ""

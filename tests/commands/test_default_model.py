@@ -36,7 +36,11 @@ def project(project):
 
 
 def test_it_learns_what_only_a_match_tells_and_leaves_frozen_layers_alone(project):
-    options = ["--model.optimizer.freeze_layers=1", "--trainer.max_epochs=3"]
+    options = [
+        "--model.optimizer.freeze_layers=1",
+        "--trainer.max_epochs=4",
+        "--model.optimizer.new_lr=0.03",
+    ]
     fit = project.run("fit", *options)
     assert config(fit)["model"]["encoder"]["early_layer"] == "middle"
     assert results(fit)["average"]["f1"] == 100

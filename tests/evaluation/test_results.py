@@ -11,7 +11,7 @@ from scripts import tables
 from tests.conftest import ROOT
 
 PAGE = tables.PAGE.read_text(encoding="utf-8")
-NOT_BUILT_IN = {"early-phrases", "early-larger"}
+NOT_BUILT_IN = {"hard-match", "early-phrases", "early-larger"}
 
 
 def test_the_tables_are_current():
