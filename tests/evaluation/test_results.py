@@ -36,7 +36,7 @@ def test_every_run_is_in_a_table(folder):
         ("minilm-variants", "tydiqa/minilm-*"),
         ("mbert-tydiqa", "tydiqa/mbert-*"),
         ("minilm-squad", "squad-xquad/minilm-*"),
-        ("screen", "screen/*"),
+        ("screen", "screen/*/held-out"),
     ],
 )
 def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, runs):
