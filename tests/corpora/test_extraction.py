@@ -116,6 +116,8 @@ def test_only_a_declared_legacy_encoding_is_read(tmp_path):
     assert text_of(tmp_path / "a.htm", page.encode("cp1251")) == "Выдра"
     with pytest.raises(IsdgError, match="legacy encoding"):
         text_of(tmp_path / "a.htm", "<p>Выдра".encode("cp1251"))
+    with pytest.raises(IsdgError, match=r"declares the encoding euc-kr.*Save it as UTF-8"):
+        text_of(tmp_path / "a.htm", '<meta charset="euc-kr"><p>수달 €'.encode())
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,14 @@
 A blank line stands between blocks and between a table's rows, and a tab between cells.
 """
 
-import codecs
 import io
 import re
 import zipfile
 from collections.abc import Iterator
 from html import escape
 from typing import Any
+
+import webencodings
 
 from isdg.core import limits
 from isdg.core.errors import IsdgError
@@ -37,18 +38,6 @@ _CJK = f"[{HAN}{HIRAGANA}{KATAKANA}、。，]"
 _WRAP_IN_CJK = re.compile(rf"(?<={_CJK})\r?\n[ \t]*(?={_CJK})")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n[\w-]+ ?[:=].*?\n\1[ \t]*\r?\n", re.DOTALL)
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-# A page that declares the first is written, and shown by browsers, in the second.
-_WIDER_ENCODINGS = {
-    "ascii": "cp1252",
-    "iso8859-1": "cp1252",
-    "iso8859-9": "cp1254",
-    "tis-620": "cp874",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "big5": "cp950",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-}
 # Left open, these would take in the rest of a page.
 _ENCLOSING = re.compile(r"<(script|style|title|textarea|iframe|template|noscript|svg|nav|del|s)\b")
 
@@ -57,15 +46,16 @@ def html_text(data: bytes) -> str:
     """A page may declare a legacy encoding. None is guessed."""
     from bs4.dammit import EncodingDetector
 
-    declared = EncodingDetector.find_declared_encoding(data, is_html=True) or "utf-8"
-    if declared.startswith("utf") or data.startswith(codecs.BOM_UTF8):
+    declared = webencodings.lookup(EncodingDetector.find_declared_encoding(data, True) or "")
+    if declared is None or declared.name.startswith("utf"):
         return _shown(decode(data))
     try:
-        label = re.sub(r"^x-|-i$", "", declared).replace("windows-", "cp").replace("cp31j", "cp932")
-        encoding = codecs.lookup(label).name
-        return _shown(data.decode(_WIDER_ENCODINGS.get(encoding, encoding)))
-    except (LookupError, ValueError):  # the declaration is wrong, so it counts as none
-        return _shown(decode(data))
+        return _shown(webencodings.decode(data, declared, "strict")[0])
+    except UnicodeDecodeError:
+        raise IsdgError(
+            f"it declares the encoding {declared.name}, and cannot be read as that. Save it as "
+            'UTF-8, with <meta charset="utf-8">.'
+        ) from None
 
 
 def markdown_text(data: bytes) -> str:
