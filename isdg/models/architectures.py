@@ -78,7 +78,8 @@ class TransformerArchitecture(Architecture):
 
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> SubwordFeaturizer:
         encoder, tokenizer = self.encoder, self.backbone.tokenizer
-        edges = EdgeTypes(encoder.edges, edge_types) if encoder.uses_syntax else None
+        names = () if encoder.early and not encoder.local_layers else encoder.edges
+        edges = EdgeTypes(names, edge_types) if encoder.uses_syntax else None
         return SubwordFeaturizer(
             tokenizer,
             self.inputs,

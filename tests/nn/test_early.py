@@ -21,13 +21,15 @@ from isdg.features.windows import Annotations
 from isdg.graph.edge_types import EdgeTypes
 from isdg.graph.matches import stem
 from isdg.graph.relations import FIRST_UD, RELATIONS
+from isdg.models.architectures import TransformerArchitecture
 from isdg.models.exports import Export
+from isdg.nn.backbone import Backbone
 from isdg.nn.early import FLAGS
 from isdg.nn.layers import freeze_lowest, layers_of
 from isdg.nn.loss import span_loss
 from isdg.nn.model import SpanModel
 from tests.conftest import ROOT
-from tests.support.builders import letter_tokenizer, parse_of, tiny_bert
+from tests.support.builders import letter_tokenizer, parse_of, save_backbone, tiny_bert
 
 NAMES = ["subtoken", "word", *UPOS, *RELATIONS[FIRST_UD:]]
 QUESTION = parse_of(
@@ -39,8 +41,8 @@ CONTEXT = parse_of(
 )
 
 
-def window(context=CONTEXT, text="a cd B", **options):
-    featurizer = SubwordFeaturizer(
+def window(context=CONTEXT, text="a cd B", featurizer=None, **options):
+    featurizer = featurizer or SubwordFeaturizer(
         letter_tokenizer(), InputConfig(), edges=EdgeTypes(), matches=True
     )
     parses = {("w a b", None): QUESTION, (text, None): context}
@@ -77,6 +79,16 @@ def test_the_flags_of_each_subtoken():
         {"word", "VERB"},
         set(),
     ]
+
+
+def test_edges_between_trees_are_built_only_for_layers_that_read_them(tmp_path):
+    backbone = Backbone.find(str(save_backbone(tmp_path, tiny_bert(), letter_tokenizer())))
+    alone, with_layers = (
+        window(featurizer=TransformerArchitecture(backbone, InputConfig(), encoder).featurizer())
+        for encoder in (EARLY_SYNTAX, replace(EARLY_SYNTAX, local_layers=1))
+    )
+    assert len(alone.links) == len(with_layers.links) - 1  # the one between the two roots
+    assert named(early_flags(alone)) == named(early_flags(with_layers))
 
 
 def test_a_hidden_question_matches_nothing():
