@@ -31,10 +31,13 @@ def main() -> None:
     tokenise = partial(tokenizer, pairs, return_offsets_mapping=True, verbose=False)
     figures: dict[str, object] = {"questions": len(pairs)}
     figures["tokenising_seconds"] = alone = min(seconds(tokenise) for _ in range(2))
-    for way in ("native", "words"):
-        preparer = Preparer(
-            SubwordFeaturizer(tokenizer, InputConfig(tokenization=way), edges=EdgeTypes())
-        )
+    ways = {
+        way: SubwordFeaturizer(tokenizer, InputConfig(tokenization=way), edges=EdgeTypes())
+        for way in ("native", "words")
+    }
+    ways["early"] = SubwordFeaturizer(tokenizer, InputConfig(), edges=EdgeTypes(()), matches=True)
+    for way, featurizer in ways.items():
+        preparer = Preparer(featurizer)
         store = preparer.prepare(questions).store  # fills the parse cache
         shutil.rmtree(store.folder)
         figures[f"{way}_ratio"] = seconds(partial(preparer.prepare, questions)) / alone

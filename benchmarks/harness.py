@@ -1,4 +1,4 @@
-"""What the benchmarks share: arguments, clocks, a count of saved activations, and the output."""
+"""What the benchmarks share: arguments, clocks, a random backbone, saved activations, output."""
 
 import argparse
 import json
@@ -26,6 +26,14 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def save_random_bert(folder: str | Path, tokenizer_name: str, **config: float) -> None:
+    from transformers import AutoTokenizer, BertConfig, BertModel
+
+    tokenizer = AutoTokenizer.from_pretrained(tokenizer_name)
+    tokenizer.save_pretrained(folder)
+    BertModel(BertConfig(vocab_size=len(tokenizer), **config)).save_pretrained(folder)
 
 
 def saved_bytes(forward: Callable[[], "Tensor"], weights: Iterable["Tensor"]) -> int:

@@ -11,23 +11,19 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from harness import arguments, show
+from harness import arguments, save_random_bert, show
 
 import isdg
 from isdg.corpora import read_corpus
 
 
 def export(folder: Path, tokenizer_name: str) -> None:
-    from transformers import AutoTokenizer, BertConfig, BertModel
-
     from isdg.models.architectures import architecture_of
     from isdg.models.exports import Export
     from isdg.models.settings import DataDefaults
 
-    tokenizer = AutoTokenizer.from_pretrained(tokenizer_name)
     sizes = {"num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
-    BertModel(BertConfig(vocab_size=len(tokenizer), hidden_size=8, **sizes)).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    save_random_bert(folder, tokenizer_name, hidden_size=8, **sizes)
     encoder = {"upos": False, "final_layers": 0}
     architecture = architecture_of({"backbone": str(folder), "inputs": {}, "encoder": encoder})
     Export(architecture, None, architecture.network(), DataDefaults()).write(folder / "model", {})

@@ -16,9 +16,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import arguments, show
+from harness import arguments, save_random_bert, show
 from pytorch_lightning import Callback, Trainer
-from transformers import AutoTokenizer, BertConfig, BertModel
 
 
 class Peaks(Callback):
@@ -49,20 +48,6 @@ def fit(options: list[str], folder: str, *, from_python: bool) -> np.ndarray:
     return np.transpose(json.loads(Path(folder, "steps.json").read_text()))
 
 
-def save_backbone(folder: str, tokenizer_name: str, width: int, layers: int) -> None:
-    tokenizer = AutoTokenizer.from_pretrained(tokenizer_name)
-    tokenizer.save_pretrained(folder)
-    config = BertConfig(
-        vocab_size=len(tokenizer),
-        hidden_size=width,
-        num_hidden_layers=layers,
-        num_attention_heads=width // 64,
-        intermediate_size=4 * width,
-        attention_probs_dropout_prob=0.0,
-    )
-    BertModel(config).save_pretrained(folder)
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("file")
@@ -76,7 +61,15 @@ def main() -> None:
 
     figures: dict[str, object] = {}
     with tempfile.TemporaryDirectory() as folder:
-        save_backbone(folder, args.tokenizer, args.width, args.layers)
+        save_random_bert(
+            folder,
+            args.tokenizer,
+            hidden_size=args.width,
+            num_hidden_layers=args.layers,
+            num_attention_heads=args.width // 64,
+            intermediate_size=4 * args.width,
+            attention_probs_dropout_prob=0.0,
+        )
         settings = {
             "model.backbone": folder,
             "model.optimizer.freeze_embeddings": "true",

@@ -16,9 +16,9 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from harness import arguments, seconds, show
+from harness import arguments, save_random_bert, seconds, show
 from pytorch_lightning import Callback
-from transformers import AutoTokenizer, BertConfig, BertModel
+from transformers import AutoTokenizer
 
 from isdg.cli import main as isdg
 from isdg.config import InputConfig
@@ -76,12 +76,8 @@ def main() -> None:
     measured = {}
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
         os.environ["ISDG_CACHE"] = folder
-        tokenizer = AutoTokenizer.from_pretrained(args.tokenizer)
-        tokenizer.save_pretrained(folder)
         sizes = {"num_hidden_layers": 1, "num_attention_heads": 4, "intermediate_size": 32}
-        BertModel(BertConfig(vocab_size=len(tokenizer), hidden_size=16, **sizes)).save_pretrained(
-            folder
-        )
+        save_random_bert(folder, args.tokenizer, hidden_size=16, **sizes)
         featurizer = SubwordFeaturizer(
             AutoTokenizer.from_pretrained(folder), InputConfig(), edges=EdgeTypes()
         )

@@ -74,8 +74,9 @@ def main() -> None:
     backbone = random_backbone(args.size, int(batch.ids.max()) + 1)
     added = EARLY_SYNTAX if args.early else ISDG
     bare, isdg = (SpanModel(backbone, config).to(args.device) for config in (NO_LAYERS, added))
+    layers, given = (isdg.early, batch.flags) if args.early else (isdg.encoder, batch)
     if args.compile:
-        isdg.encoder.compile()
+        layers.compile()
     memory = [saved_bytes(partial(loss_of, one, batch), one.parameters()) for one in (bare, isdg)]
 
     step_of = {"bare": partial(step, bare, batch), "isdg": partial(step, isdg, batch)}
@@ -98,15 +99,14 @@ def main() -> None:
     if args.row:
         times = [f"{1000 * figures[f'{name}_seconds']:.1f}" for name in step_of]
         ratios = [f"{figures[f'{name}_ratio']:.2f}" for name in ("time", "memory")]
-        print(
-            "|", " | ".join([figures["device"], args.size, str(args.windows), *times, *ratios]), "|"
-        )
+        setting = ["Early syntax" if args.early else "ISDG encoder", args.size, str(args.windows)]
+        print("|", " | ".join([figures["device"], *setting, *times, *ratios]), "|")
     else:
         show(figures, args.json)
     if args.profile:
         hidden = torch.randn(*batch.ids.shape, SIZES[args.size][0], device=args.device)
         with torch.profiler.profile() as profile:
-            isdg.encoder(hidden.requires_grad_(), batch).sum().backward()
+            layers(hidden.requires_grad_(), given).sum().backward()
         order = "self_cuda_time_total" if batch.ids.is_cuda else "self_cpu_time_total"
         print(profile.key_averages().table(sort_by=order, row_limit=15))
 
