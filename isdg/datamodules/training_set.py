@@ -33,6 +33,7 @@ class TrainingSet(Windows):
 
     defaults:     what it was made with
     unanswerable: whether some of its questions teach the model to abstain
+    parsers:      those of its sets, which may each name their own
     """
 
     def __init__(
@@ -62,6 +63,9 @@ class TrainingSet(Windows):
         self.defaults = defaults
         self.unanswerable = abstains and any(x.unanswerable for part in sets for x in part.examples)
         self._digests = _digests(sets, val, model.featurizer)
+        self.parsers = sorted({_names(part).parser for part in sets})
+        hidden = [part.annotators.hide_question for part in sets]
+        self.questions_digest = digest([self._digests["training questions"], hidden])
         self._plan = plan = self.plan(sampled_paragraphs)
         self._epoch = [len(plan)]
         if plan.paragraphs is not None or plan.shares != list(plan.sizes):
@@ -118,8 +122,7 @@ def _digests(
 
 def _annotators(part: QuestionSet, featurizer: Featurizer) -> list[object]:
     """Those that the model reads, by name."""
-    given = part.annotators
-    names = DataDefaults.of(given.parser, given.tagger, 0).without_paths()
+    given, names = part.annotators, _names(part)
     vectors = {lang: without_path(f"/{path}") for lang, path in given.vectors.items()}
     return [
         featurizer.needs_parses and names.parser,
@@ -127,3 +130,7 @@ def _annotators(part: QuestionSet, featurizer: Featurizer) -> list[object]:
         featurizer.vector_width and [vectors, given.vocabulary],
         given.hide_question,
     ]
+
+
+def _names(part: QuestionSet) -> DataDefaults:
+    return DataDefaults.of(part.annotators.parser, part.annotators.tagger, 0).without_paths()

@@ -64,20 +64,44 @@ def test_a_gain_stands_beside_that_over_its_control(isdg, groups, tmp_path, cont
 
 
 @pytest.mark.parametrize(
-    "other",
+    ("data", "training", "reason"),
     [
-        {"syntax": False, "config": FLAT},
-        {"config": FLAT, "training": {"parser": "universal"}},
-        {"config": {"data": {"parser": "universal"}}, "training": {"parser": "flat"}},
-        {"config": {"data": {"parser": "flat", "test": {"tydiqa-en": {"parser": "stanza"}}}}},
-        {"config": FLAT, "training": {"parser": "flat", "steps": 10}},
+        ({}, {"parser": "universal"}, "only some"),
+        ({}, {"parser": "flat and universal"}, "only some"),
+        ({"parser": "universal"}, {}, "only some"),
+        ({"test": {"tydiqa-en": {"parser": "stanza"}}}, {}, "only some"),
+        ({"test": {"tydiqa-en": {"ranker": "tfidf"}}}, {}, "data.test.tydiqa-en.ranker"),
+        ({"hide_question": "testing"}, {}, "data.hide_question"),
+        ({}, {"steps": 10}, "training's steps"),
+        ({}, {"questions": "other"}, "training's questions"),
+        ({}, {"started_from": "other"}, "training's started_from"),
     ],
-    ids=["another model", "trained on trees", "tested on trees", "one set has trees", "shorter"],
 )
-def test_only_the_same_recipe_without_trees_is_a_control(isdg, groups, tmp_path, other):
-    write_run(tmp_path / "other", 0.7, **{"syntax": True} | other)
-    status, table, _ = isdg("compare", *groups, tmp_path / "other")
+def test_only_the_same_recipe_without_trees_is_a_control(
+    isdg, groups, tmp_path, data, training, reason
+):
+    settings = {
+        "config": {"data": {"parser": "flat"} | data},
+        "training": {"parser": "flat"} | training,
+    }
+    write_run(tmp_path / "other", 0.7, syntax=True, **settings)
+    status, table, notes = isdg("compare", *groups, tmp_path / "other")
     assert status == 0 and "other" in table and "control" not in table.lower()
+    assert "other is no control" in notes and reason in notes
+
+
+@pytest.mark.parametrize(
+    ("syntax", "epochs", "found"), [(True, 2, True), (True, 3, False), (False, 2, False)]
+)
+def test_a_control_has_as_many_epochs_whatever_its_steps(
+    isdg, groups, tmp_path, syntax, epochs, found
+):
+    write_run(tmp_path / "model", 0.8, syntax=True, training={"epochs": 2, "steps": 5})
+    write_run(
+        tmp_path / "flat", 0.7, syntax=syntax, config=FLAT, training={"epochs": epochs, "steps": 4}
+    )
+    table = isdg("compare", groups[0], tmp_path / "model", tmp_path / "flat")[1]
+    assert ("Over control" in table) == found
 
 
 def test_compare_refuses_unlike_runs(isdg, groups, tmp_path):

@@ -1,5 +1,6 @@
 """Groups of runs side by side: mean and spread over seeds, and the difference from the first."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +16,8 @@ from isdg.evaluation.averages import benchmark_of, set_groups
 from isdg.evaluation.comparing.bootstrap import interval
 from isdg.evaluation.comparing.groups import Group
 from isdg.evaluation.question_scores import QuestionScores
+
+log = logging.getLogger(__name__)
 
 
 class Gain(NamedTuple):
@@ -67,12 +70,7 @@ def compare(groups: Sequence[Group]) -> list[Row]:
             )
 
     gain = cache(_gain)  # the average of one set is that set
-    controls = {
-        group: control
-        for control in groups[:0:-1]
-        for group in groups
-        if control.is_control_of(group)
-    }
+    controls = _controls(groups)
     decoded_alike = len({group.decoding for group in groups}) == 1
     rows = []
     for label, names in [*((name, [name]) for name in shared), *set_groups(shared).items()]:
@@ -95,6 +93,26 @@ def compare(groups: Sequence[Group]) -> list[Row]:
                 )
             )
     return rows
+
+
+def _controls(groups: Sequence[Group]) -> dict[Group, Group]:
+    """For a group that reads trees, the first after the baseline that lacks only those."""
+    found: dict[Group, Group] = {}
+    models = [group for group in groups if group.trees == "parsed"]
+    for other in groups[1:] if models else ():
+        if other.trees == "mixed":
+            reason = "only some of its training and test sets have the `flat` parser"
+        elif other.trees in ("flat", "scrambled"):
+            unlike = {model: other.differences_from(model) for model in models}
+            found = {model: other for model in models if not unlike[model]} | found
+            nearest = min(models, key=lambda model: len(unlike[model]))
+            if not unlike[nearest]:
+                continue
+            reason = f"it differs from {nearest.name} in its {', '.join(unlike[nearest])}"
+        else:
+            continue
+        log.info(printable(f"{other.name} is no control: {reason}."))
+    return found
 
 
 def _gain(group: Group, over: Group, names: Sequence[str]) -> Gain:

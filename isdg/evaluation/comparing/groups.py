@@ -82,16 +82,16 @@ class Group:
         self.runs = [test.run for test in tests]
         self.scores: list[dict[str, Any]] = [test.results["sets"] for test in tests]
         self._first = tests[0]
-        self.paper = {} if self._first.trees == "flat" else paper_f1(tests[0].model)
+        self.trees = self._first.trees
+        self.paper = {} if self.trees == "flat" else paper_f1(tests[0].model)
         decoding = tests[0].model["decoding"]
         cap = decoding.get("max_answer_length")
         self.decoding = f"{decoding['rules']} decoding" + (f", up to {cap}" if cap else "")
 
-    def is_control_of(self, other: "Group") -> bool:
-        """Whether it is the same model, trained as long, but without the parser's trees."""
-        ours, theirs = self._first, other._first
-        controls = ours.trees in ("flat", "scrambled") and theirs.trees == "parsed"
-        return controls and ours.recipe == theirs.recipe
+    def differences_from(self, other: "Group") -> list[str]:
+        """In the model, its training and its test, but for the trees; by name."""
+        ours, theirs = self._first.recipe, other._first.recipe
+        return [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
 
     def per_run(self, names: Sequence[str], metric: str) -> list[float]:
         return [fmean(sets[name][metric] for name in names) for sets in self.scores]
@@ -138,10 +138,18 @@ class _Test:
         return "scrambled" if self.model["inputs"]["trees"] == "scrambled" else "parsed"
 
     @property
-    def recipe(self) -> list[object]:
-        """The model and its training, but for the trees."""
-        model = self.model | {"inputs": self.model["inputs"] | {"trees": None}}
-        return [model, *map(self.training.get, ("batch_size", "steps", "gradient_clip_val"))]
+    def recipe(self) -> dict[str, object]:
+        """Another parser cuts other words into other windows, so epochs count before steps."""
+        found = {f"model.{name}": value for name, value in self.model.items()}
+        found["model.inputs"] = self.model["inputs"] | {"trees": None}
+        data = _mapping(self.config.get("data"))
+        names = [name for name in _TESTING if name != "parser"]
+        found |= _named("data", data, names)
+        for name, entry in _mapping(data.get("test")).items():
+            found |= _named(f"data.test.{name}", _without_defaults(entry), names)
+        length = "epochs" if self.training.get("epochs") else "steps"
+        trained = ("questions", "started_from", "batch_size", length, "gradient_clip_val")
+        return found | {f"training's {name}": self.training.get(name) for name in trained}
 
     def settings(self) -> dict[str, Any]:
         """What is known to shape the answers, but for the seed; by its name in a message."""
