@@ -113,7 +113,12 @@ NO_LAYERS = EncoderConfig(
     upos=False, local_layers=0, global_paths=False, final_layers=0, fusion="replace"
 )
 EARLY_SYNTAX = replace(NO_LAYERS, early_layer="middle", fusion="auto")
-"""The model of a config that has no `encoder`."""
+"""The default model."""
+
+
+def keeps_default_model(encoder: Mapping[str, Any]) -> bool:
+    """Whether these settings only adjust it. Any other asks for the ISDG encoder."""
+    return encoder.keys() <= {"early_layer", "entities"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,10 @@
 """From a command's options, and the checkpoint that they name, to a model and its data."""
 
+import json
 import logging
 import os
 import warnings
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from pytorch_lightning.cli import LightningCLI
 from pytorch_lightning.utilities import rank_zero_only
 
 from isdg.commands.run_options import IGNORED, ConfigParser, config_text, with_shipped_configs
+from isdg.config import EARLY_SYNTAX, keeps_default_model
 from isdg.core.errors import IsdgError
 from isdg.datamodules.datamodule import SPLITS, QADataModule
 from isdg.evaluation.runs import Run, find_checkpoint, require_checkpoint
@@ -78,8 +81,16 @@ class RunSetup(LightningCLI):
         parser.add_run_options()
 
     def parse_arguments(self, parser: ConfigParser, args: Any) -> None:  # type: ignore[override]
+        silent = [one for one in args if not one.startswith("--print_config")]
+        self.given = parser.parse_args(silent, defaults=False).as_dict()
+        model = self.given.get("model", {})
+        if (
+            (own := model.get("encoder"))
+            and keeps_default_model(own)
+            and not model.get("edge_types")
+        ):
+            args = [f"--model.encoder={json.dumps(asdict(EARLY_SYNTAX))}", *args]
         super().parse_arguments(parser, args)
-        self.given = parser.parse_args(args, defaults=False).as_dict()
         self.model_path = path = self._find_model()
         self.ckpt_path = path if path and path.is_file() else None
         self.checkpoint = load_checkpoint(self.config.ckpt_path, path) if path else None
@@ -200,7 +211,7 @@ class RunSetup(LightningCLI):
         """With the settings of the origin, but for those given and for its optimiser's."""
         given = self.given.get("model", {})
         for one in differences(origin.settings, given):
-            if one.key in ("reader", "backbone"):
+            if one.key in ("reader", "backbone", "encoder.early_layer"):
                 raise IsdgError(
                     f"in {self.config.init_from}, {one}. Leave that setting out, or start from "
                     "another model."

@@ -33,9 +33,9 @@ def _stems(text: Nodes) -> np.ndarray:
 def stem(word: str) -> str:
     """The first five letters, so that endings do not count. A number counts whole.
 
-    Decomposed, a Korean syllable is two or three letters.
+    Decomposed, an accent is a letter, and a Korean syllable two or three. Turkish has one `i`.
     """
-    letters = normalize("NFKD", word).casefold()
+    letters = normalize("NFKD", word).casefold().replace("i\u0307", "i").replace("ı", "i")
     if any(map(str.isdigit, letters)):
         return letters
     return letters[:_STEM_LENGTH] if any(map(str.isalpha, letters)) else ""

@@ -21,6 +21,7 @@ from isdg.config import (
     LossConfig,
     OptimizerConfig,
     group_of,
+    keeps_default_model,
 )
 from isdg.core.errors import IsdgError
 from isdg.datamodules.class_paths import instance_of
@@ -57,8 +58,8 @@ class ConfiguredModel(LightningModule):
         backbone: The name of an encoder on the Hugging Face Hub, or its folder.
         backbone_config: Values that replace those of the backbone's config.json, such as dropout.
         inputs: Tokenisation and windows.
-        encoder: What is added to the backbone: by default early syntax alone. Give any of its
-            settings, or `edge_types`, for the ISDG encoder.
+        encoder: What is added to the backbone: by default early syntax alone. Give `edge_types`,
+            or any setting but `early_layer` and `entities`, for the ISDG encoder.
         optimizer: Learning rates and their schedule.
         decoding: From logits to answers.
         activation_checkpointing: Trade a second forward pass for memory.
@@ -89,8 +90,9 @@ class ConfiguredModel(LightningModule):
         self.edge_types: list[EdgeType] = [
             instance_of(EdgeType, one, "model.edge_types") for one in edge_types or ()
         ]
-        if encoder is None and reader == "transformer" and not self.edge_types:
-            encoder = EARLY_SYNTAX
+        given, may_default = encoder or {}, reader == "transformer" and not self.edge_types
+        if may_default and isinstance(given, Mapping) and keeps_default_model(given):
+            encoder = {**asdict(EARLY_SYNTAX), **given}
         encoder = group_of(EncoderConfig, encoder, "encoder")
         if self.edge_types and encoder.early and not encoder.local_layers:
             raise IsdgError(

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from isdg.core.errors import IsdgError
 from isdg.core.schema import UD_RELATIONS, UPOS
 from isdg.nn.layers import check_below_top, layers_of
 
@@ -44,11 +45,16 @@ class EarlySyntax(nn.Module):
     @contextmanager
     def reading(self, flags: Tensor) -> Iterator[None]:
         """For one forward pass of the backbone, in this thread. flags: (windows, tokens, flags)"""
-        under_way = _PASS.set(_Pass(self, flags, count()))
+        under_way = _PASS.set(now := _Pass(self, flags, count()))
         try:
             yield
         finally:
             _PASS.reset(under_way)
+        if next(now.layers_run) <= self.layer:
+            raise IsdgError(
+                "early syntax cannot enter this backbone, whose layers are not one stack. Take "
+                "another, or the ISDG encoder: -c configs/ablation/hard.yaml."
+            )
 
     def _before_layer(self, _: nn.Module, given: tuple[Any, ...]) -> tuple[Any, ...] | None:
         now = _PASS.get()

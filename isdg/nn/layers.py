@@ -22,7 +22,10 @@ def freeze_lowest(backbone: PreTrainedModel, layers: int) -> None:
     """With all outside the layers, so that the backward pass can stop; and without dropout."""
     check_below_top(backbone, layers, "optimizer.freeze_layers")
     stack = layers_of(backbone)
-    if len(stack) != backbone.config.num_hidden_layers or backbone.config.model_type == "xlm":
+    if len(stack) != backbone.config.num_hidden_layers or backbone.config.model_type in (
+        "xlm",
+        "flaubert",
+    ):
         raise IsdgError(
             f"the layers of a {backbone.config.model_type} backbone cannot be frozen one by one. "
             "Leave out model.optimizer.freeze_layers."

@@ -1,14 +1,17 @@
 """The model of a config without `encoder`, from a fit to its answers and its control."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import torch
 import transformers
+import yaml
 from safetensors.torch import load_file
 
 import isdg as package
 from isdg.core.int8 import int8_runs_on
+from isdg.lightning_modules.provenance import model_digest
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert, write_squad
 from tests.support.extensions import SameWord
 from tests.support.project import checkpoint, config, predictions, results
@@ -93,10 +96,56 @@ def test_compare_finds_the_shipped_control(project):
     assert (model.count(" control "), model.count(" to "), control.count(" to ")) == (1, 2, 1)
 
 
+def test_a_fit_records_the_parsers_and_questions_that_it_used(project):
+    chain = {"class_path": "tests.support.extensions.Chain"}
+    own = f"--data.train={json.dumps({'numbers': {'path': str(project.data), 'parser': chain}})}"
+    plain, parsed, hidden = (
+        results(project.run("fit", *options))["training"]
+        for options in (
+            [],
+            [own],
+            ["--data.hide_question=training", "--trainer.limit_train_batches=1"],
+        )
+    )
+    assert (plain["parser"], parsed["parser"]) == ("flat", "own")
+    assert plain["questions"] == parsed["questions"] != hidden["questions"]
+    assert (plain["epochs"], hidden["epochs"]) == (1, None)
+
+
+def test_a_setting_that_is_off_is_as_one_that_does_not_exist_yet():
+    now, lower = (dict(package.QAModule(encoder={"early_layer": n}).hparams) for n in (None, 0))
+    earlier = now | {"encoder": {k: v for k, v in now["encoder"].items() if k != "early_layer"}}
+    assert model_digest(earlier) == model_digest(now) != model_digest(lower)
+
+
+@pytest.mark.parametrize(
+    ("given", "early_layer", "has_layers"),
+    [
+        ({"entities": True}, "middle", False),
+        ({"early_layer": 1}, 1, False),
+        ({"early_layer": None}, None, False),
+        ({"entities": True, "mask": "hard"}, None, True),
+        ({"early_layer": 1, "mask": "hard"}, 1, True),
+    ],
+)
+def test_only_the_encoders_own_settings_bring_the_encoder(project, given, early_layer, has_layers):
+    flags = [
+        f"--model.encoder.{name}={value}".replace("None", "null") for name, value in given.items()
+    ]
+    printed = yaml.safe_load(project.isdg("fit", "-c", project.config, *flags, "--print_config")[1])
+    encoder = package.QAModule(encoder=given).encoder_config
+    assert (
+        package.EncoderConfig(**printed["model"]["encoder"]) == encoder == replace(encoder, **given)
+    )
+    assert (encoder.early_layer, encoder.has_layers) == (early_layer, has_layers)
+
+
 def test_what_it_could_not_read_is_refused(project):
     fit = project.run("fit", "--trainer.max_steps=1")
     with pytest.raises(package.IsdgError, match="only the ISDG encoder reads types of edge"):
         package.QAModule.load_from_checkpoint(fit, edge_types=[SameWord()])
     with pytest.raises(package.IsdgError, match="Leave out early_layer"):
         package.GraphTokenizer(letter_tokenizer(), package.EncoderConfig(early_layer=1))
+    moved = project.refusal("fit", f"--init_from={fit}", "--model.encoder.early_layer=0")
+    assert "early_layer" in moved and "Leave that setting out" in moved
     assert "has 2 layers" in project.refusal("fit", "--model.optimizer.freeze_layers=6")

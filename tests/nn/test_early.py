@@ -102,6 +102,8 @@ def test_a_hidden_question_matches_nothing():
         ("Москва", "Москве", True),
         ("스위스", "스위스의", True),
         ("café", "cafe\u0301", True),
+        ("İstanbul", "istanbul'da", True),
+        ("Irmak", "ırmak", True),
         ("１９３２", "1932", True),
         ("100000", "1000000", False),
         ("car", "cart", False),
@@ -230,8 +232,11 @@ def test_what_a_backbone_cannot_do_is_refused():
         SpanModel(tiny("bert"), replace(EARLY_SYNTAX, early_layer=4))
     with pytest.raises(IsdgError, match=r"has 4 layers\. Set model\.optimizer\.freeze_layers"):
         freeze_lowest(tiny("bert"), 4)
-    for kind in ("albert", "xlm"):
+    for kind in ("albert", "xlm", "flaubert"):
         with pytest.raises(IsdgError, match="cannot be frozen one by one"):
             freeze_lowest(tiny(kind), 2)
+    funnel = transformers.FunnelConfig(d_model=16, n_head=2, d_inner=32, block_sizes=[2, 2, 2])
+    with pytest.raises(IsdgError, match="early syntax cannot enter"):
+        trained(transformers.FunnelModel(funnel))(BATCH)
     with pytest.raises(IsdgError, match=r"Leave out model\.activation_checkpointing"):
         trained(tiny("albert")).checkpoint_activations()

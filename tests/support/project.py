@@ -31,7 +31,7 @@ class Project:
             },
             "model": {
                 "backbone": str(backbone),
-                "encoder": {"early_layer": "middle"},  # and so the ISDG encoder too
+                "encoder": {"early_layer": "middle", "mask": "hard"},  # both ways to read trees
                 "optimizer": {"lr": 0.003},
             },
             "data": {"parser": "flat", "batch_size": 2, "eval_batch_size": 3}
