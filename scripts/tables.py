@@ -3,12 +3,14 @@
 A table stands between `<!-- FOLDER: BASELINE OTHER... -->` and `<!-- end -->`, where the names are
 groups of runs in results/FOLDER. `<!-- FOLDER: RUN/attention.json -->` gives a run's attention
 distances instead, and the folder `screen` has columns of its own. A row that ends in
-"`FOLDER`: `GROUP` less `BASELINE`" gets that difference in the cell before.
+"`FOLDER`: `GROUP` less `BASELINE`" gets that difference in the cell before; with " on four" after
+it, over the paper's four languages of TyDi.
 """
 
 import json
 import re
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from isdg.commands.compare import gain_cells
@@ -20,7 +22,10 @@ from isdg.evaluation.runs import Run
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "results.md"
 TABLE = re.compile(r"(<!-- ([\w-]+): (.+) -->\n)(?:\|.*\n)*(?=<!-- end -->)")
-DIFFERENCE = re.compile(r"\|[^|]*(\| `([\w-]+)`: `([\w-]+)` less `([\w-]+)` \|)$", re.MULTILINE)
+DIFFERENCE = re.compile(
+    r"\|[^|]*(\| `([\w-]+)`: `([\w-]+)` less `([\w-]+)`( on four)? \|)$", re.MULTILINE
+)
+FOUR = [f"tydiqa-{lang}" for lang in ("en", "fi", "ko", "ru")]
 
 
 def with_tables(page: str) -> str:
@@ -28,8 +33,11 @@ def with_tables(page: str) -> str:
     return TABLE.sub(lambda found: found[1] + table(found[2], found[3].split()), page)
 
 
-def difference(folder: str, group: str, baseline: str) -> str:
-    mean = compare([Group(ROOT / "results" / folder / name) for name in (baseline, group)])[-1]
+def difference(folder: str, group: str, baseline: str, on_four: str | None) -> str:
+    groups = [Group(ROOT / "results" / folder / name) for name in (baseline, group)]
+    for one in groups if on_four else ():
+        one.scores = [{name: sets[name] for name in FOUR} for sets in one.scores]
+    mean = compare(groups)[-1]
     return "{} ({})".format(*gain_cells(mean.gain))
 
 
@@ -61,6 +69,7 @@ def cells(group: Group, sets: list[str], rows: list[Row]) -> dict[str, str]:
     return {
         "Model": f"`{group.name}`",
         **{language(row): f"{row.f1:.1f}" for row in rows[: len(sets)]},
+        "First four": f"{fmean(group.per_run(FOUR, 'f1')):.1f}" if set(sets) > set(FOUR) else "",
         "Average F1 / EM": f"{mean.f1:.1f} / {mean.exact_match:.1f}",
         "Each seed": ", ".join(f"{f1:.1f}" for f1 in seeds) if len(seeds) > 1 else "",
         **dict(zip(("F1 difference", "95% interval"), gain_cells(mean.gain), strict=True)),

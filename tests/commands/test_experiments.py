@@ -44,7 +44,7 @@ RUN_ELSEWHERE = {  # in test_configs, test_distributed, test_tracking and test_r
     *("demo", "data/squad", "backbone/xlmr-large", "backbone/mt5-large", "grid/minilm-variants"),
     *("ablation/baseline", "ablation/pos", "ablation/local", "cluster/ddp"),
     *("backbone/mbert-cpu", "grid/mbert-tydiqa", "data/squad-subset", "grid/minilm-squad"),
-    *("sweep", "backbone/distilled-cpu", "grid/screen"),
+    *("sweep", "backbone/distilled-cpu", "grid/screen", "grid/mbert-unfrozen", "data/tydiqa-short"),
     *("benchmark/xquad", "benchmark/tydiqa", "benchmark/mlqa"),  # in test_file_patterns
 }
 GRID = "grid/minilm-tydiqa"

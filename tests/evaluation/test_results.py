@@ -21,7 +21,8 @@ def test_the_tables_are_current():
 
 
 @pytest.mark.parametrize(
-    "folder", ["screen", "tydiqa", "mlqa-dev", "squad-xquad", "squad-mlqa-dev"]
+    "folder",
+    ["screen", "tydiqa", "tydiqa-paper-rules", "mlqa-dev", "squad-xquad", "squad-mlqa-dev"],
 )
 def test_every_run_is_in_a_table(folder):
     found = tables.TABLE.findall(PAGE)
@@ -34,7 +35,8 @@ def test_every_run_is_in_a_table(folder):
     ("name", "runs"),
     [
         ("minilm-variants", "tydiqa/minilm-*"),
-        ("mbert-tydiqa", "tydiqa/mbert-*"),
+        ("mbert-tydiqa", "tydiqa/mbert-*/seed-*"),
+        ("mbert-unfrozen", "tydiqa/mbert-unfrozen-*"),
         ("minilm-squad", "squad-xquad/minilm-*"),
         ("screen", "screen/*/held-out"),
     ],
