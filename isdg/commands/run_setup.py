@@ -211,7 +211,8 @@ class RunSetup(LightningCLI):
         """With the settings of the origin, but for those given and for its optimiser's."""
         given = self.given.get("model", {})
         for one in differences(origin.settings, given):
-            if one.key in ("reader", "backbone", "encoder.early_layer"):
+            moves_vectors = one.key == "encoder.early_layer" and one.stored is not None
+            if moves_vectors or one.key in ("reader", "backbone"):
                 raise IsdgError(
                     f"in {self.config.init_from}, {one}. Leave that setting out, or start from "
                     "another model."

@@ -53,13 +53,13 @@ def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, 
             continue
         cell = grid[variant]
         config = Run(path.parent).read_config()
-        used, shipped = map(comparable_model, (config["model"], cell.model.as_dict()))
+        module = QAModule(**cell.model.as_dict())
+        used, shipped = map(
+            comparable_model, (config["model"], cell.model.as_dict() | module.hparams)
+        )
         for encoder in (used["encoder"], shipped["encoder"]):
             if encoder["fusion"] == "auto":  # these backbones have no span head
                 encoder["fusion"] = "replace"
-        if shipped["optimizer"]["new_lr"] == "auto":
-            module = QAModule(**cell.model.as_dict())
-            shipped["optimizer"]["new_lr"] = module.optimizer_config.new_lr
         assert used == shipped, path
         assert config["trainer"]["max_epochs"] == cell.trainer.max_epochs
         assert config["trainer"]["accumulate_grad_batches"] == cell.trainer.accumulate_grad_batches
