@@ -84,11 +84,8 @@ class RunSetup(LightningCLI):
         silent = [one for one in args if not one.startswith("--print_config")]
         self.given = parser.parse_args(silent, defaults=False).as_dict()
         model = self.given.get("model", {})
-        if (
-            (own := model.get("encoder"))
-            and keeps_default_model(own)
-            and not model.get("edge_types")
-        ):
+        encoder = model.get("encoder")
+        if encoder and keeps_default_model(encoder) and not model.get("edge_types"):
             args = [f"--model.encoder={json.dumps(asdict(EARLY_SYNTAX))}", *args]
         super().parse_arguments(parser, args)
         self.model_path = path = self._find_model()

@@ -21,13 +21,10 @@ def check_below_top(backbone: PreTrainedModel, layers: int, setting: str) -> Non
 def freeze_lowest(backbone: PreTrainedModel, layers: int) -> None:
     """With all outside the layers, so that the backward pass can stop; and without dropout."""
     check_below_top(backbone, layers, "optimizer.freeze_layers")
-    stack = layers_of(backbone)
-    if len(stack) != backbone.config.num_hidden_layers or backbone.config.model_type in (
-        "xlm",
-        "flaubert",
-    ):
+    stack, kind = layers_of(backbone), backbone.config.model_type
+    if len(stack) != backbone.config.num_hidden_layers or kind in ("xlm", "flaubert"):
         raise IsdgError(
-            f"the layers of a {backbone.config.model_type} backbone cannot be frozen one by one. "
+            f"the layers of a {kind} backbone cannot be frozen one by one. "
             "Leave out model.optimizer.freeze_layers."
         )
     for module in set(backbone.modules()) - set(stack[layers:].modules()):

@@ -100,18 +100,17 @@ def _controls(groups: Sequence[Group]) -> dict[Group, Group]:
     found: dict[Group, Group] = {}
     models = [group for group in groups if group.trees == "parsed"]
     for other in groups[1:] if models else ():
+        reason = None
         if other.trees == "mixed":
             reason = "only some of its training and test sets have the `flat` parser"
         elif other.trees in ("flat", "scrambled"):
             unlike = {model: other.differences_from(model) for model in models}
             found = {model: other for model in models if not unlike[model]} | found
             nearest = min(models, key=lambda model: len(unlike[model]))
-            if not unlike[nearest]:
-                continue
-            reason = f"it differs from {nearest.name} in its {', '.join(unlike[nearest])}"
-        else:
-            continue
-        log.info(printable(f"{other.name} is no control: {reason}."))
+            if unlike[nearest]:
+                reason = f"it differs from {nearest.name} in its {', '.join(unlike[nearest])}"
+        if reason:
+            log.info(printable(f"{other.name} is no control: {reason}."))
     return found
 
 
