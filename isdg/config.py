@@ -100,6 +100,11 @@ class EncoderConfig:
         return self.early_layer is not None
 
     @property
+    def early_without_edges(self) -> bool:
+        """Whether it has early syntax, and no block that reads the types of edge."""
+        return self.early and not self.local_layers
+
+    @property
     def uses_syntax(self) -> bool:
         return self.early or self.upos or self.local_layers > 0 or self.global_paths
 

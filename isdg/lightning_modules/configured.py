@@ -94,7 +94,7 @@ class ConfiguredModel(LightningModule):
         if may_default and isinstance(given, Mapping) and keeps_default_model(given):
             encoder = {**asdict(EARLY_SYNTAX), **given}
         encoder = group_of(EncoderConfig, encoder, "encoder")
-        if self.edge_types and encoder.early and not encoder.local_layers:
+        if self.edge_types and encoder.early_without_edges:
             raise IsdgError(
                 "only the ISDG encoder reads types of edge, and this model has early syntax alone. "
                 "Leave out model.edge_types, or train a new model with them."

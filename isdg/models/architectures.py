@@ -78,7 +78,7 @@ class TransformerArchitecture(Architecture):
 
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> SubwordFeaturizer:
         encoder, tokenizer = self.encoder, self.backbone.tokenizer
-        names = () if encoder.early and not encoder.local_layers else encoder.edges
+        names = () if encoder.early_without_edges else encoder.edges
         edges = EdgeTypes(names, edge_types) if encoder.uses_syntax else None
         return SubwordFeaturizer(
             tokenizer,
