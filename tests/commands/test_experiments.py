@@ -35,6 +35,7 @@ EXPERIMENTS = {
     "cpu": ["data/squad-vectors thesis/documentqa-cpu"],
     "open": ["data/xquad-open data/xquad-open-rankers backbone/minilm ablation/scrambled"],
     "screen": ["data/screen ablation/early ablation/no-syntax"],
+    "xquad": ["data/tydiqa-to-xquad"],
     "korean": [
         "data/tydiqa data/mlqa-dev backbone/mbert ablation/gated",
         "+data/tydiqa-korean",
@@ -45,6 +46,7 @@ RUN_ELSEWHERE = {  # in test_configs, test_distributed, test_tracking and test_r
     *("ablation/baseline", "ablation/pos", "ablation/local", "cluster/ddp"),
     *("backbone/mbert-cpu", "grid/mbert-tydiqa", "data/squad-subset", "grid/minilm-squad"),
     *("sweep", "backbone/distilled-cpu", "grid/screen", "grid/mbert-unfrozen", "data/tydiqa-short"),
+    "grid/distilled-xquad",
     *("benchmark/xquad", "benchmark/tydiqa", "benchmark/mlqa"),  # in test_file_patterns
 }
 GRID = "grid/minilm-tydiqa"

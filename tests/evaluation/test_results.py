@@ -22,7 +22,10 @@ def test_the_tables_are_current():
 
 @pytest.mark.parametrize(
     "folder",
-    ["screen", "tydiqa", "tydiqa-paper-rules", "mlqa-dev", "squad-xquad", "squad-mlqa-dev"],
+    [
+        *("screen", "tydiqa-xquad", "tydiqa", "tydiqa-paper-rules"),
+        *("mlqa-dev", "squad-xquad", "squad-mlqa-dev"),
+    ],
 )
 def test_every_run_is_in_a_table(folder):
     found = tables.TABLE.findall(PAGE)
@@ -39,6 +42,7 @@ def test_every_run_is_in_a_table(folder):
         ("mbert-unfrozen", "tydiqa/mbert-unfrozen-*"),
         ("minilm-squad", "squad-xquad/minilm-*"),
         ("screen", "screen/*/held-out"),
+        ("distilled-xquad", "tydiqa-xquad/*/seed-*"),
     ],
 )
 def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, runs):
