@@ -6,7 +6,6 @@ from isdg.commands.grid import read_grid
 from isdg.commands.prepare import PrepareCLI
 from isdg.evaluation.comparing.groups import comparable_model
 from isdg.evaluation.runs import Run
-from isdg.lightning_modules.module import QAModule
 from scripts import tables
 from tests.conftest import ROOT
 
@@ -47,17 +46,16 @@ def test_every_run_is_in_a_table(folder):
 )
 def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, runs):
     monkeypatch.chdir(ROOT)
-    parser = PrepareCLI(["prepare"]).parser
     cells = read_grid(ROOT / "configs" / "grid" / f"{name}.yaml")
-    grid = {cell.folder.parent.name: parser.parse_args(cell.options) for cell in cells}
+    grid = {cell.folder.parent.name: cell.options for cell in cells}
     kept = list((ROOT / "results").glob(f"{runs}/**/results.json"))
     assert kept
     for path in kept:
         if (variant := path.relative_to(ROOT / "results").parts[1]) in NOT_BUILT_IN:
             continue
-        cell = grid[variant]
+        cli = PrepareCLI(["prepare", *grid[variant]])
+        cell, module = cli.config, cli.model
         config = Run(path.parent).read_config()
-        module = QAModule(**cell.model.as_dict())
         used, shipped = map(
             comparable_model, (config["model"], cell.model.as_dict() | module.hparams)
         )
