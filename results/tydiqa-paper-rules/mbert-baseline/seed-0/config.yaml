@@ -190,7 +190,7 @@ model:
     average_warmup: false
   decoding:
     rules: paper
-    max_answer_length: null
+    max_answer_length: 30
     no_answer_threshold: null
   activation_checkpointing: false
   reader: transformer
