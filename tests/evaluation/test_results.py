@@ -22,7 +22,7 @@ def test_the_tables_are_current():
 @pytest.mark.parametrize(
     "folder",
     [
-        *("screen", "tydiqa-xquad", "tydiqa", "tydiqa-paper-rules"),
+        *("screen", "tydiqa-xquad", "tydiqa", "tydiqa-paper-rules", "tydiqa-last-epoch"),
         *("mlqa-dev", "squad-xquad", "squad-mlqa-dev"),
     ],
 )
