@@ -7,8 +7,6 @@ model:
   backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   backbone_config:
     attention_probs_dropout_prob: 0.0
-  encoder:  # ISDG, so that the report has its attention to show
-    mask: hard
   optimizer:
     lr: 1.0e-4
     new_lr: 3.0e-4

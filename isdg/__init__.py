@@ -12,12 +12,14 @@ from isdg.core.schema import Answer, DocumentAnswer, Parse
 
 if TYPE_CHECKING:
     from isdg.config import EncoderConfig
+    from isdg.core.devices import native_precision
     from isdg.datamodules.datamodule import QADataModule
     from isdg.features.graph_tokenizer import GraphTokenizer
     from isdg.graph.edge_types import EdgeType
     from isdg.lightning_modules.module import QAModule
     from isdg.models.reader import Reader
     from isdg.models.reader import Reader as load
+    from isdg.models.stitching import stitch
     from isdg.nn.encoder import IsdgEncoder
     from isdg.parsing import Parser, parse_from_words
 
@@ -35,7 +37,9 @@ __all__ = [
     "QAModule",
     "Reader",
     "load",
+    "native_precision",
     "parse_from_words",
+    "stitch",
 ]
 
 _MODULES = {
@@ -47,7 +51,9 @@ _MODULES = {
     "QADataModule": "datamodules.datamodule",
     "QAModule": "lightning_modules.module",
     "Reader": "models.reader",
+    "native_precision": "core.devices",
     "parse_from_words": "parsing",
+    "stitch": "models.stitching",
 }
 
 

@@ -44,6 +44,7 @@ COMMANDS = {
         "parse": "print a text file's dependency trees as CoNLL-U",
     },
     "reach another language": {
+        "stitch": "make an English reader answer in other languages, without labels",
         "translate": "translate a data file, or predictions",
         "wikipedia": "build target-language training data from Wikipedia",
         "align": "map two languages' word vectors into one space",

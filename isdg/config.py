@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -12,6 +12,8 @@ from isdg.core.errors import IsdgError
 Group = TypeVar("Group")
 Tokenization = Literal["words", "native"]
 Mask = Literal["soft", "hard"]
+Syntax = Literal["isdg", "early", "both", "none"]
+DEFAULT_BACKBONE = "google-bert/bert-base-multilingual-cased"
 PAPER_EDGES = ("cross-sentence", "cross-type")
 
 
@@ -50,22 +52,21 @@ class InputConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderConfig:
-    """What is added to the backbone. These defaults are the ISDG encoder with the hard mask.
+    """The settings of the parts that `model.syntax` names. The defaults are the ISDG encoder's.
 
     Args:
         upos: Join a part-of-speech embedding to the backbone's output.
         entities: Add an embedding of each subtoken's entity tag to the backbone's input.
-        early_layer: Early syntax. Above this many of the backbone's layers, or half of them, add
-            vectors for each subtoken's part of speech, for its match with the other text, and for
-            the matches of its neighbours in the tree.
+        early_layer: Early syntax enters above this many of the backbone's layers. Under
+            `model.syntax` early or both, the default is `middle`.
         local_layers: Blocks of attention along the graph's edges.
         global_paths: Add the block that attends between root paths.
         final_layers: Plain Transformer blocks on top.
         mask: Under `hard` an unconnected pair gets no attention; under the paper's `soft` it
             scores 0.
         fusion: `replace` feeds the encoder's output to the head; `gated` adds it to the
-            backbone's through a gate that starts at zero. `auto` is `gated` where the backbone
-            brings a trained span head, which is then kept.
+            backbone's through a gate that starts at zero. `auto` is `gated` where the model
+            starts with a trained span head, which is then kept.
         edges: The types of edge besides those of the trees, by name.
         path_length: Nodes kept of each root path.
         dropout: In the added layers. The backbone keeps its own.
@@ -114,16 +115,70 @@ class EncoderConfig:
         return self.upos or self.global_paths or self.local_layers + self.final_layers > 0
 
 
-NO_LAYERS = EncoderConfig(
-    upos=False, local_layers=0, global_paths=False, final_layers=0, fusion="replace"
-)
-EARLY_SYNTAX = replace(NO_LAYERS, early_layer="middle", fusion="auto")
-"""The default model."""
+_PARTS_OFF: dict[str, Any] = {
+    "upos": False,
+    "local_layers": 0,
+    "global_paths": False,
+    "final_layers": 0,
+}
+NO_LAYERS = EncoderConfig(**_PARTS_OFF, fusion="replace")
+"""The bare backbone with its span head."""
 
 
-def keeps_default_model(encoder: Mapping[str, Any]) -> bool:
-    """Whether these settings only adjust it. Any other asks for the ISDG encoder."""
-    return encoder.keys() <= {"early_layer", "entities"}
+def encoder_keys(syntax: str, *, custom_encoder: bool = False) -> set[str]:
+    """The keys of `model.encoder` that a model with this `model.syntax` has."""
+    keys = {"entities"}
+    if syntax in ("early", "both"):
+        keys |= {"early_layer"}
+    if syntax in ("isdg", "both"):
+        keys |= {"fusion", "edges", "path_length"}
+        keys |= set() if custom_encoder else {*_PARTS_OFF, "mask", "dropout"}
+    return keys
+
+
+def encoder_config(settings: Mapping[str, Any]) -> EncoderConfig:
+    """The whole `EncoderConfig` of a model, with the parts that it lacks switched off."""
+    start = EncoderConfig() if settings["syntax"] in ("isdg", "both") else NO_LAYERS
+    return EncoderConfig(**vars(start) | settings["encoder"])
+
+
+def with_syntax_named(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Migrate settings that spell out every part in place of `syntax`, as format 3 stored them."""
+    encoder = settings.get("encoder") or {}
+    if settings.get("syntax") or not _PARTS_OFF.keys() <= encoder.keys():
+        return dict(settings)
+    layers = any(encoder[part] for part in _PARTS_OFF) or encoder.get("fusion") == "gated"
+    early = encoder.get("early_layer") is not None
+    syntax = [["none", "early"], ["isdg", "both"]][layers][early]
+    if settings.get("reader") == "documentqa":
+        syntax = "none"
+    lacking = vars(NO_LAYERS).keys() - encoder_keys(syntax)
+    kept = {key: value for key, value in encoder.items() if key not in lacking}
+    return {**settings, "syntax": syntax, "encoder": kept}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoraConfig:
+    """Low-rank adapters on the linear layers of the backbone, whose own weights then stay fixed.
+
+    Args:
+        rank: The adapters' rank, such as 16. At 0 the backbone's own weights are trained.
+        alpha: An adapter's output is scaled by alpha / rank. The default is twice the rank.
+        dropout: The dropout on an adapter's input.
+    """
+
+    rank: int = 0
+    alpha: float | None = None
+    dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        _require(self.rank >= 0, "lora.rank", "at least 0")
+        _require(self.alpha is None or self.alpha > 0, "lora.alpha", "above 0")
+        _require(0 <= self.dropout < 1, "lora.dropout", "at least 0 and below 1")
+
+    @property
+    def scale(self) -> float:
+        return self.alpha / self.rank if self.alpha and self.rank else 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,10 +229,10 @@ class OptimizerConfig:
 
     Args:
         algorithm: `adamw`, or `adadelta`, which wants a rate of about 1.
-        lr: The backbone's peak learning rate.
+        lr: The peak learning rate of the backbone. `auto` is 3e-5, or 4e-4 for LoRA's adapters.
         new_lr: The rate of the added layers and the head; `null` for the same as `lr`. `auto` is
-            5e-4, or `lr` if that is higher, for a new model with early syntax or the hard mask
-            under AdamW, and otherwise `lr`.
+            5e-4, or `lr` if that is higher, for new early syntax or a new ISDG encoder with the
+            hard mask under AdamW, and otherwise `lr`.
         weight_decay: Not applied to biases and norms.
         schedule: `linear` warms up and decays to zero; `drop` stays constant, then falls to 0.3
             times the rate after 70% of the steps; `constant` never changes.
@@ -189,7 +244,7 @@ class OptimizerConfig:
     """
 
     algorithm: Literal["adamw", "adadelta"] = "adamw"
-    lr: float = 3e-5
+    lr: float | Literal["auto"] = "auto"
     new_lr: float | Literal["auto"] | None = "auto"
     weight_decay: float = 1e-4
     schedule: Literal["linear", "drop", "constant"] = "linear"
@@ -200,7 +255,7 @@ class OptimizerConfig:
     average_warmup: bool = False
 
     def __post_init__(self) -> None:
-        _require(self.lr >= 0, "optimizer.lr", "at least 0")
+        _require(self.lr == "auto" or self.lr >= 0, "optimizer.lr", "at least 0")
         _require(self.new_lr == "auto" or (self.new_lr or 0) >= 0, "optimizer.new_lr", "at least 0")
         _require(self.weight_decay >= 0, "optimizer.weight_decay", "at least 0")
         _require(self.freeze_layers >= 0, "optimizer.freeze_layers", "at least 0")
@@ -236,6 +291,7 @@ class DecodingConfig:
 STORED_GROUPS: dict[str, Any] = {
     "inputs": InputConfig,
     "encoder": EncoderConfig,
+    "lora": LoraConfig,
     "documentqa": DocumentQAConfig,
     "loss": LossConfig,
     "optimizer": OptimizerConfig,
@@ -243,12 +299,16 @@ STORED_GROUPS: dict[str, Any] = {
 """The groups that shape the weights, and so are stored with them."""
 
 
-def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
+def with_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Stored model settings, with the default of each setting that is newer than they are."""
     groups = {
         name: asdict(kind()) | (settings.get(name) or {}) for name, kind in STORED_GROUPS.items()
     }
-    return {"reader": "transformer", **settings, **groups}
+    defaults = {"reader": "transformer", "backbone_config": None, "custom_encoder": None}
+    full = with_syntax_named({**defaults, **settings, **groups})
+    keys = encoder_keys(full["syntax"], custom_encoder=bool(full["custom_encoder"]))
+    lacking = vars(NO_LAYERS).keys() - keys
+    return full | {"encoder": {k: v for k, v in full["encoder"].items() if k not in lacking}}
 
 
 def group_of(kind: type[Group], given: Group | Mapping[str, Any] | None, name: str) -> Group:

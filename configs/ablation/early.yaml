@@ -1,10 +1,5 @@
-# The default model: syntax enters halfway up the backbone, and nothing stands on top.
+# Early syntax: it enters halfway up the backbone, and nothing stands on top.
 model:
+  syntax: early
   inputs:
     tokenization: native
-  encoder:
-    early_layer: middle
-    upos: false
-    local_layers: 0
-    global_paths: false
-    final_layers: 0

@@ -1,9 +1,9 @@
 # ISDG as a correction to the backbone: its own subtokens, and a gate that starts closed.
 model:
+  syntax: isdg
   inputs:
     tokenization: native
   encoder:
-    early_layer: null
     upos: true
     local_layers: 1
     global_paths: true

@@ -1,9 +1,9 @@
 # The backbone's own subtokens, attention along edges only, and added layers that learn faster.
 model:
+  syntax: isdg
   inputs:
     tokenization: native
   encoder:
-    early_layer: null
     upos: true
     local_layers: 1
     global_paths: true

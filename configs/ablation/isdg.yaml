@@ -1,9 +1,9 @@
 # The paper's +L&G, its full model.
 model:
+  syntax: isdg
   inputs:
     tokenization: words
   encoder:
-    early_layer: null
     upos: true
     local_layers: 1
     global_paths: true

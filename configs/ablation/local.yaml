@@ -1,9 +1,9 @@
 # The paper's +L.
 model:
+  syntax: isdg
   inputs:
     tokenization: words
   encoder:
-    early_layer: null
     upos: true
     local_layers: 2
     global_paths: false

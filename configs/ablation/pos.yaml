@@ -1,9 +1,9 @@
 # The paper's +POS.
 model:
+  syntax: isdg
   inputs:
     tokenization: words
   encoder:
-    early_layer: null
     upos: true
     local_layers: 0
     global_paths: false

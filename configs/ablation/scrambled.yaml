@@ -1,10 +1,10 @@
 # A control: full ISDG over random trees. Its gain is that of the added layers, not of syntax.
 model:
+  syntax: isdg
   inputs:
     tokenization: words
     trees: scrambled
   encoder:
-    early_layer: null
     upos: true
     local_layers: 1
     global_paths: true

@@ -1,8 +1,9 @@
-# The screen's winner beside its control, on new seeds and new questions: results/tydiqa-xquad.
+# Early syntax beside its control, after a short fit: results/tydiqa-xquad.
 root: runs/distilled-xquad
 seeds: [1, 2]
-options: -c configs/data/tydiqa-to-xquad.yaml -c configs/backbone/distilled-cpu.yaml
+options:
+  -c configs/data/tydiqa-to-xquad.yaml -c configs/backbone/distilled-cpu.yaml --trainer.precision 32
 variants:
-  distilled-baseline: --model.encoder.early_layer null
-  distilled-early:
-  distilled-no-syntax: -c configs/ablation/no-syntax.yaml
+  distilled-bare: --model.syntax none
+  distilled-early: --model.syntax early
+  distilled-early-flat: --model.syntax early -c configs/ablation/no-syntax.yaml

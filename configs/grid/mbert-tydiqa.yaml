@@ -1,8 +1,9 @@
 # The mBERT runs of docs/results.md, which are in results/tydiqa, by name.
 root: runs/mbert-tydiqa
 seeds: [0]
-options: -c configs/data/tydiqa-short.yaml -c configs/backbone/mbert-cpu.yaml
+options:
+  -c configs/data/tydiqa-short.yaml -c configs/backbone/mbert-cpu.yaml --trainer.precision 32
 variants:
-  mbert-baseline: --model.encoder.early_layer null
-  mbert-isdg:
-  mbert-no-syntax: -c configs/ablation/no-syntax.yaml
+  mbert-bare: --model.syntax none
+  mbert-early: --model.syntax early
+  mbert-early-flat: --model.syntax early -c configs/ablation/no-syntax.yaml

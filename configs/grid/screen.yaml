@@ -1,9 +1,9 @@
-# The screen of docs/results.md that chose the default model. Its runs are in results/screen.
+# The screen of docs/results.md that compared ways to read trees. Its runs are in results/screen.
 root: runs/screen
 seeds: [0]
 options: -c configs/data/screen.yaml -c configs/backbone/distilled-cpu.yaml
 variants:
-  bare: -c configs/ablation/early.yaml --model.encoder.early_layer null
-  hard: --model.encoder.mask hard
+  bare: --model.syntax none
+  hard: --model.syntax isdg
   early-input: -c configs/ablation/early.yaml --model.encoder.early_layer 0
   early: -c configs/ablation/early.yaml --model.encoder.early_layer 3

@@ -2,16 +2,12 @@
 trainer:
   max_epochs: 10
 model:
+  syntax: none
   backbone: google-bert/bert-base-multilingual-cased
   inputs:
     tokenization: native
     window: 512
     question_length: 128
-  encoder:
-    upos: false
-    local_layers: 0
-    global_paths: false
-    final_layers: 0
   loss:
     normalization: shared
   optimizer:

@@ -3,6 +3,7 @@
 import argparse
 import logging
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from isdg.corpora import CorpusStream, open_corpus
 from isdg.corpora.folders import WRITERS, write_folder
 from isdg.corpora.offsets import place
 from isdg.corpora.tydi import YES_NO
+from isdg.corpora.unanswerable import unanswerable_copies
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_corpus(parser)
     parser.add_argument(
         "--articles", action="store_true", help="make the whole article each question's context"
+    )
+    parser.add_argument(
+        "--unanswerable",
+        metavar="N",
+        type=options.count,
+        help="add N unanswerable questions, each asked of a passage near its own",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier output")
 
@@ -39,7 +47,11 @@ def run(args: argparse.Namespace) -> None:
     )
     folder = Path(args.folder).expanduser()
     split = "dev" if args.split is None else args.split
+    examples: Iterable[Example]
     examples = map(_with_places, corpus) if corpus.open_domain and args.to != "xqa" else corpus
+    if args.unanswerable:
+        given = list(examples)
+        examples = [*given, *unanswerable_copies(given, args.unanswerable)]
     counts = write_folder(
         examples, folder, args.to, split, inputs=corpus.files, overwrite=args.overwrite
     )

@@ -8,7 +8,7 @@ from typing import Any
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.evaluation.runs import Run, checkpoint_label
-from isdg.models.finding import find_model
+from isdg.models.finding import check_new_folder, find_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
     parser.add_argument(
+        "--without-base",
+        action="store_true",
+        help="leave out the unchanged weights of a base on the Hub, which loading then downloads",
+    )
+    parser.add_argument(
+        "--base", metavar="FOLDER", help="where the base of a checkpoint is now, if it has moved"
+    )
+    parser.add_argument(
         "--vectors",
         metavar="LANG=FILE",
         nargs="+",
@@ -29,21 +37,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    folder = args.folder.resolve()
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise IsdgError(f"{args.folder} already exists. Name a new folder, or remove this one.")
+    check_new_folder(args.folder)
     path = find_model(args.model)
-    from isdg.models.loading import load_model
+    from isdg.models.exports import write_export
+    from isdg.models.loading import read_model
 
-    model = load_model(args.model, path)
-    scores = {"validation": model.scores, "test": _test_scores(path) if path.is_file() else {}}
-    model.write(folder, scores, _vectors(model, path, args.vectors))
+    model = read_model(args.model, path, base=args.base)
+    write_export(
+        model,
+        args.folder.resolve(),
+        whole=not args.without_base,
+        test_scores=_test_scores(path) if path.is_file() else {},
+        vectors=_vectors(model, path, args.vectors),
+    )
     print(printable(f"Exported {path if path.is_file() else args.model} to {args.folder}"))
 
 
 def _vectors(model: Any, checkpoint: Path, given: list[str] | None) -> dict[str, Any]:
     from isdg.features.annotators import AnnotatorConfig, vector_files
     from isdg.features.preprocessing import Preprocessor
+    from isdg.models.architectures import architecture_of
 
     if model.settings["reader"] != "documentqa":
         if given:
@@ -56,7 +69,7 @@ def _vectors(model: Any, checkpoint: Path, given: list[str] | None) -> dict[str,
     if not files:
         raise IsdgError(f"no config with data.vectors lies beside {checkpoint}. {remedy}")
     try:
-        featurizer = model.architecture.featurizer()
+        featurizer = architecture_of(model.settings, None).featurizer()
         annotators = AnnotatorConfig(vectors=files, vocabulary=model.vocabulary)
         return {
             str(lang): table

@@ -7,10 +7,12 @@ from typing import Any
 
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.loggers import CSVLogger, Logger
+from pytorch_lightning.plugins import Precision
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from isdg.commands.run_options import duration
 from isdg.commands.run_setup import RunSetup
+from isdg.core.devices import native_precision
 from isdg.core.errors import IsdgError
 from isdg.evaluation.runs import Run
 from isdg.evaluation.tables import score_table
@@ -30,7 +32,11 @@ class IsdgCLI(RunSetup):
         given = self.config_init.trainer
         self.run = Run.new(Path(given.default_root_dir or ".").expanduser(), self.command)
         self.model.check_precision(given.precision)
+        precision, reason = self._precision()
+        self.config.trainer.precision = given.precision = precision
         self.trainer = self._trainer()
+        if self.trainer.is_global_zero:
+            log.info("Precision: %s, %s.", self.trainer.precision, reason)
         try:
             self._fit() if self.command == "fit" else self._evaluate()
         except (MisconfigurationException, ValueError) as error:
@@ -62,6 +68,22 @@ class IsdgCLI(RunSetup):
         path = self.ckpt_path and self.ckpt_path.absolute()  # a relative one could pass for a URL
         return {"datamodule": self.datamodule, "ckpt_path": path, "weights_only": True}
 
+    def _precision(self) -> tuple[Any, str]:
+        """The precision to run in, and why."""
+        given = self.config_init.trainer
+        if given.precision or any(isinstance(one, Precision) for one in _as_list(given.plugins)):
+            return given.precision, "as given"
+        if self.command != "fit":
+            return "32-true", "so that the answers do not depend on the hardware or the batch"
+        if self.model.backbone is None:
+            return "32-true", "as always for DocumentQA"
+        native = native_precision(None if given.accelerator in ("auto", "gpu", "cuda") else "cpu")
+        if self.checkpoint and self.ckpt_path:
+            earlier = self.checkpoint.training.get("precision", "32-true")
+            if "bf16" not in earlier or "bf16" in native:
+                return earlier, "as in the fit that is resumed"
+        return native, f"since this hardware has {'' if 'bf16' in native else 'no '}bfloat16"
+
     def _trainer(self) -> Trainer:
         given = self.config_init.trainer
         wanted = given.enable_checkpointing is not False and not given.fast_dev_run
@@ -85,11 +107,14 @@ class IsdgCLI(RunSetup):
 
     def _callbacks(self) -> list[Callback]:
         self._recorder = Recorder(self.run, self.config_used(), self.model_path)
-        if self.command in ("fit", "predict") or self.config.attention_batches <= 0:
-            return [self._recorder]
-        if self.model.backbone is None:
+        batches = self.config.attention_batches
+        if (batches or 0) < 0:
+            raise IsdgError("--attention_batches must be at least 0.")
+        if self.model.backbone is None and batches:
             raise IsdgError("DocumentQA has no attention heads. Leave out --attention_batches.")
-        return [self._recorder, AttentionProbe(self.run, self.config.attention_batches)]
+        if self.model.backbone is None or self.command == "predict" or batches == 0:
+            return [self._recorder]
+        return [self._recorder, AttentionProbe(self._recorder, batches)]
 
     def _loggers(self) -> list[Logger]:
         """A CSV file always; then the loggers of `trainer.logger`, or W&B if it names none."""

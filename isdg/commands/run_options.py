@@ -24,9 +24,8 @@ from isdg.lightning_modules.module import QAModule
 from isdg.lightning_modules.optimization import EPOCHS, GRADIENT_NORM
 from isdg.lightning_modules.tracking import Wandb
 
-IGNORED = ("weights_only", "verbose", "return_predictions")
-"""Options of the Trainer's methods, which the configs of older runs hold."""
-
+_NOT_OPTIONS = ("weights_only", "verbose", "return_predictions")
+"""The config.yaml of a run in format 1 holds these arguments of the Trainer's methods."""
 _SECTIONS = {"trainer", "data", "model", "wandb", "decoding", *STORED_GROUPS}
 _INTRODUCTIONS = {
     "fit": "Train a model.\n\n  isdg fit --data.train train.csv --data.lang en --data.holdout 0.05"
@@ -54,13 +53,20 @@ _RUN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     ),
     "checkpoint_every": (int, 1000, "Steps between saves of last.ckpt, besides each epoch's end."),
     "attention_batches": (
-        int,
-        0,
-        "In validate and test, measure attention distances on this many batches a set.",
+        int | None,
+        None,
+        "Each validation and test measures attention distances on this many batches a set: by "
+        "default a tenth of them, from 1 to 4. 0 measures none.",
     ),
     # Lightning's help for these would give its own defaults.
     "trainer.default_root_dir": (str | None, "runs", "Each run gets a new folder here."),
     "trainer.max_epochs": (int | None, None, f"By default {EPOCHS}, unless max_steps is set."),
+    "trainer.precision": (
+        str | int | None,
+        None,
+        "Such as 32, bf16-mixed or 16-mixed. By default `fit` takes bf16-mixed where the hardware "
+        "has it, and all else is in 32.",
+    ),
     "trainer.max_steps": (int, -1, "Optimiser steps; -1 for no limit."),
     "trainer.max_time": (
         str | dict[str, int] | None,
@@ -106,11 +112,9 @@ class ConfigParser(LightningArgumentParser):
     def add_run_options(self) -> None:
         for name, (kind, default, text) in _RUN_OPTIONS.items():
             self.add_argument(f"--{name}", type=kind, default=default, help=text)
-        for name in IGNORED:
-            self.add_argument(f"--{name}", type=bool | None, help=argparse.SUPPRESS)
         # Without sub-configs, since the value of --data.train is no config but a data file.
         self.add_class_arguments(QADataModule, "data")
-        self.add_class_arguments(QAModule, "model", sub_configs=True)
+        self.add_class_arguments(QAModule, "model", sub_configs=True, instantiate=False)
         self.add_argument("--wandb", type=Wandb, default=Wandb())
         ours = {name.removeprefix("trainer.") for name in _RUN_OPTIONS}
         self.add_class_arguments(
@@ -124,7 +128,8 @@ class ConfigParser(LightningArgumentParser):
             if not isinstance(settings, dict | None):
                 raise IsdgError("this is no config. It needs lines such as `data:` and `model:`.")
         with chdir(file.parent):  # where the configs that it names lie
-            text = config_text(_without_empty_sections(settings or {}))
+            options_only = {k: v for k, v in (settings or {}).items() if k not in _NOT_OPTIONS}
+            text = config_text(_without_empty_sections(options_only))
             return self.parse_string(text, file.name, *args, **options)
 
     def error(self, message: str, ex: Exception | None = None) -> NoReturn:

@@ -1,28 +1,30 @@
 """From a command's options, and the checkpoint that they name, to a model and its data."""
 
-import json
 import logging
 import os
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 from pytorch_lightning.cli import LightningCLI
 from pytorch_lightning.utilities import rank_zero_only
 
-from isdg.commands.run_options import IGNORED, ConfigParser, config_text, with_shipped_configs
-from isdg.config import EARLY_SYNTAX, keeps_default_model
+from isdg.commands.run_options import ConfigParser, config_text, with_shipped_configs
+from isdg.config import DEFAULT_BACKBONE, OptimizerConfig
 from isdg.core.errors import IsdgError
+from isdg.datamodules.class_paths import instance_of
 from isdg.datamodules.datamodule import SPLITS, QADataModule
 from isdg.evaluation.runs import Run, find_checkpoint, require_checkpoint
-from isdg.lightning_modules.inheritance import differences, overridden
+from isdg.graph.edge_types import EdgeType
+from isdg.lightning_modules.configured import given_settings
 from isdg.lightning_modules.module import QAModule
-from isdg.models.checkpoints import Checkpoint
 from isdg.models.finding import find_model
-from isdg.models.loading import load_checkpoint
+from isdg.models.loading import read_model
+from isdg.models.resolving import Use, differences, resolve_settings
 from isdg.models.settings import DataDefaults
+from isdg.models.stored import StoredModel
 
 log = logging.getLogger(__name__)
 
@@ -83,29 +85,29 @@ class RunSetup(LightningCLI):
     def parse_arguments(self, parser: ConfigParser, args: Any) -> None:  # type: ignore[override]
         silent = [one for one in args if not one.startswith("--print_config")]
         self.given = parser.parse_args(silent, defaults=False).as_dict()
-        model = self.given.get("model", {})
-        encoder = model.get("encoder")
-        if encoder and keeps_default_model(encoder) and not model.get("edge_types"):
-            args = [f"--model.encoder={json.dumps(asdict(EARLY_SYNTAX))}", *args]
+        self._options = self.given.get("model", {})
+        if len(silent) < len(args):
+            self._print_config(parser.parse_args(silent))
         super().parse_arguments(parser, args)
         self.model_path = path = self._find_model()
         self.ckpt_path = path if path and path.is_file() else None
-        self.checkpoint = load_checkpoint(self.config.ckpt_path, path) if path else None
+        self.checkpoint = self._read(self.config.ckpt_path, path) if path else None
         self.position = self.checkpoint and self.command == "fit" and self.checkpoint.data_position
         if self.position and type(self.given.get("seed_everything")) is not int:
             self.config.seed_everything = int(self.position["seed"])
 
     def instantiate_classes(self) -> None:
         self.config_init = self.parser.instantiate_classes(self.config)
-        self.datamodule, self.model = self.config_init.data, self.config_init.model
+        self.datamodule = self.config_init.data
         if stored := self.checkpoint:
-            self.model = self._stored_model(stored)
+            self.model = self._loaded_model(stored)
             if self.command == "fit" and self.ckpt_path:
                 self._check_same_fit(Run.holding(self.ckpt_path))
         elif self.config.init_from:
-            self.model = self._continued_model(stored := self._origin())
+            self.model = QAModule.from_stored(stored := self._origin(), "continue", self._options)
         else:
-            self.model.data_defaults = DataDefaults()
+            self.model = self._new_model()
+        self.model.data_defaults = self.model.data_defaults or DataDefaults()
         if stored and stored.vectors and not (data := self.datamodule).vectors:
             data.vectors, data.vocabulary = {**stored.vectors}, data.vocabulary or stored.vocabulary
         if self.position:  # so that other data is refused before the run has a folder
@@ -115,10 +117,12 @@ class RunSetup(LightningCLI):
         """As YAML, with what the checkpoint and the classes filled in."""
         used = yaml.safe_load(self.parser.dump(self.config, skip_none=False))
         used["ckpt_path"] = self._model_name if self.checkpoint else None
-        used["model"] |= self.model.hparams
-        if not used["model"]["edge_types"]:
-            del used["model"]["edge_types"]
-        self.datamodule.connect(self.model.model_inputs(self.command))
+        model = used["model"]
+        model |= {key: x for key, x in self.model.hparams.items() if key != "custom_encoder"}
+        for name in ("edge_types", "custom_encoder"):
+            if not model[name]:
+                del model[name]
+        self.datamodule.connect(self.model.model_inputs())
         splits = self.datamodule.splits(SPLITS[self.command])
         annotators = splits.annotators
         filled: dict[str, Any] = {
@@ -130,7 +134,23 @@ class RunSetup(LightningCLI):
         used["data"] |= filled
         if isinstance(annotators.parser, str):
             used["data"]["parser"] = annotators.parser
-        return config_text({name: value for name, value in used.items() if name not in IGNORED})
+        return config_text(used)
+
+    def _print_config(self, config: Any) -> NoReturn:
+        """Print only the parts that the model has, so that the output can be run as a config."""
+        shown = yaml.safe_load(self.parser.dump(config, skip_none=False))
+        given, stored = given_settings(self._options), config.ckpt_path or config.init_from
+        if stored:  # which brings the settings that are not given
+            shown["model"] = self._options
+        else:
+            label = {"custom_encoder": self._options.get("custom_encoder") and "given"}
+            settings = resolve_settings(given | label, None, "backbone")
+            fusion = {"fusion": "auto"} if "fusion" in settings["encoder"] else {}
+            encoder = settings["encoder"] | fusion | (given.get("encoder") or {})
+            encoder = {key: encoder[key] for key in settings["encoder"]}
+            shown["model"] |= {"syntax": settings["syntax"], "encoder": encoder}
+        print(config_text(shown), end="")
+        raise SystemExit(0)
 
     @property
     def _model_name(self) -> str:
@@ -156,12 +176,27 @@ class RunSetup(LightningCLI):
                 )
         return find_model(given)
 
-    def _origin(self) -> Checkpoint:
-        """The first process alone refuses an unfinished fit: the others may see this very one."""
+    def _read(self, name: str, path: Path | None) -> StoredModel:
+        return read_model(name, path, base=self._options.get("backbone"))
+
+    def _origin(self) -> StoredModel:
+        """The model of `init_from`, without its optimiser's settings.
+
+        The first process alone refuses an unfinished fit: the others may see this very one.
+        """
         name, path = self.config.init_from, None
         if getattr(rank_zero_only, "rank", 0) > 0:
             path = find_checkpoint(Path(name).expanduser(), "best")
-        return load_checkpoint(name, path)
+        origin = self._read(name, path)
+        return replace(origin, settings=origin.settings | {"optimizer": asdict(OptimizerConfig())})
+
+    def _new_model(self) -> QAModule:
+        """A question-answering backbone that is only scored gains no untrained encoder."""
+        if self.command in ("fit", "prepare") or self._options.get("reader") == "documentqa":
+            return QAModule(**self._options)
+        stored = read_model(self._options.get("backbone", DEFAULT_BACKBONE), needs_head=False)
+        use: Use = "continue" if stored.has_head else "backbone"
+        return QAModule.from_stored(stored, use, self._options)
 
     def _check_same_fit(self, run: Run) -> None:
         """The settings that shape the weights, and that only the run's config holds."""
@@ -185,45 +220,28 @@ class RunSetup(LightningCLI):
                 )
         ours.init_from = origin
 
-    def _stored_model(self, checkpoint: Checkpoint) -> QAModule:
+    def _loaded_model(self, stored: StoredModel) -> QAModule:
         """A checkpoint that was asked for by its path wins; `fit` must not take a stray one."""
-        stored, own = checkpoint.settings, self._unstored()
-        edges = stored["encoder"]["edges"]
-        given = self.given.get("model", {})
-        if self.model.edge_types:  # as the model will, add their names
-            names = [*(given.get("encoder") or {}).get("edges", edges)]
-            names += [one.name for one in self.model.edge_types if one.name not in names]
-            given = overridden({"encoder": {}} | given, {"encoder": {"edges": names}})
-        for one in differences(stored, given):
+        model = QAModule.from_stored(stored, "load", self._options)
+        given = given_settings(self._options)
+        if wanted := self._edge_names(stored):
+            given["encoder"] = (given.get("encoder") or {}) | {"edges": wanted}
+        for one in differences(given, stored):
             if self.command == "fit" and self.config.ckpt_path in ("best", "last"):
                 raise IsdgError(
                     f"{self.ckpt_path} belongs to another experiment: its {one}. Give this one its "
                     "own --trainer.default_root_dir; --init_from starts it from these weights."
                 )
             log.warning("model.%s stays %s, as in %s.", one.key, one.stored, self._model_name)
-        own["edge_types"] = [one for one in self.model.edge_types if one.name in edges]
-        return QAModule.with_weights_of(checkpoint, **own)
+        return model
 
-    def _continued_model(self, origin: Checkpoint) -> QAModule:
-        """With the settings of the origin, but for those given and for its optimiser's."""
-        given = self.given.get("model", {})
-        for one in differences(origin.settings, given):
-            moves_vectors = one.key == "encoder.early_layer" and one.stored is not None
-            if moves_vectors or one.key in ("reader", "backbone"):
-                raise IsdgError(
-                    f"in {self.config.init_from}, {one}. Leave that setting out, or start from "
-                    "another model."
-                )
-        optimizer = self.config.model.optimizer.as_dict()
-        if optimizer["new_lr"] == "auto":
-            optimizer["new_lr"] = None
-        return QAModule.with_weights_of(
-            origin, **(given | self._unstored() | {"optimizer": optimizer})
-        )
-
-    def _unstored(self) -> dict[str, Any]:
-        names = ("decoding", "activation_checkpointing", "edge_types")
-        return {name: getattr(self.model, name) for name in names}
+    def _edge_names(self, stored: StoredModel) -> list[str]:
+        """The `encoder.edges` that the given `edge_types` would make, if any are given."""
+        if not (types := self._options.get("edge_types")):
+            return []
+        encoder = stored.settings["encoder"] | (self._options.get("encoder") or {})
+        names = [instance_of(EdgeType, one, "model.edge_types").name for one in types]
+        return list(dict.fromkeys([*encoder.get("edges", ()), *names]))
 
 
 def _resolved(path: str) -> Path:

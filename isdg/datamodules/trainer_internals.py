@@ -5,6 +5,7 @@ from typing import Any
 
 from pytorch_lightning import Trainer
 from pytorch_lightning.loggers import WandbLogger
+from pytorch_lightning.strategies import DDPStrategy
 
 
 def batches_done(trainer: Trainer) -> int:
@@ -40,6 +41,12 @@ def limit_epochs(trainer: Trainer, epochs: int) -> None:
     """Unless the Trainer was given a length."""
     if trainer.max_epochs is None and trainer.max_steps < 0:
         trainer.fit_loop.max_epochs = epochs
+
+
+def allow_unused_parameters(trainer: Trainer) -> None:
+    """DDP otherwise refuses a model in which some weight gets no gradient."""
+    if isinstance(trainer.strategy, DDPStrategy):
+        trainer.strategy._ddp_kwargs["find_unused_parameters"] = True
 
 
 def return_from_predict(trainer: Trainer, results: Iterable[Iterable[Any]]) -> None:

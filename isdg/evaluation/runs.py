@@ -31,7 +31,15 @@ _STORED = (
     "scores",
     "checkpoints",
 )
-_OF_THE_BEST = ("answers/*", "predictions/*", "scores/*", "results.json", "checkpoints/best.ckpt")
+_OF_THE_BEST = (
+    "answers/*",
+    "predictions/*",
+    "scores/*",
+    "results.json",
+    "attention.json",
+    "attention/*.png",
+    "checkpoints/best.ckpt",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,8 +132,18 @@ class Run:
         """The files and folders that the run itself may have written."""
         return [self.folder / name for name in _STORED]
 
-    def attention_plot(self, name: str) -> Path:
-        return self.folder / "attention" / f"{name}.png"
+    def attention(self, step: int | None = None) -> Path:
+        """The attention distances that go with the results, or those of a fit's step."""
+        return self.folder / ("attention.json" if step is None else f"attention/steps/{step}.json")
+
+    def attention_plot(self, name: str, step: int | None = None) -> Path:
+        return self.folder / "attention" / ("" if step is None else f"steps/{step}") / f"{name}.png"
+
+    def keep_attention(self, step: int, sets: Iterable[str]) -> None:
+        """Let the distances of this step's validation stand beside the results."""
+        _link(self.attention(step), self.attention())
+        for name in sets:
+            _link(self.attention_plot(name, step), self.attention_plot(name))
 
     def read_config(self) -> dict[str, Any]:
         try:

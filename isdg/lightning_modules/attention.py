@@ -1,9 +1,9 @@
 """How far attention reaches (section 5.2 of the ISDG paper)."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.strategies import FSDPStrategy
@@ -12,10 +12,13 @@ from torchmetrics import Metric
 
 from isdg.core.errors import IsdgError
 from isdg.core.files import write_json
+from isdg.datamodules.batching import EvaluationBatches
 from isdg.datamodules.loading import Item
-from isdg.evaluation.runs import FORMAT, Run
+from isdg.evaluation.runs import FORMAT
 from isdg.lightning_modules.predictions import batches_of, from_all_processes
+from isdg.lightning_modules.recording import Recorder
 from isdg.lightning_modules.tracking import wandb_loggers
+from isdg.nn.attention_weights import AttentionRecorder
 from isdg.nn.batch import Batch
 
 
@@ -35,7 +38,7 @@ class AttentionDistance(Metric):
     outside: Tensor
     in_sentences: Tensor
     windows: Tensor
-    strangers: Tensor
+    cross_sentence_pairs: Tensor
 
     def __init__(self, heads: int, window: int, **options: Any) -> None:
         super().__init__(**options)
@@ -44,22 +47,24 @@ class AttentionDistance(Metric):
         self.add_state("in_sentences", torch.tensor(0), "sum")
         # By window length, in whole numbers, so that no sum depends on the number of processes.
         self.add_state("windows", torch.zeros(window + 1, dtype=torch.long), "sum")
-        self.add_state("strangers", torch.zeros(window + 1, dtype=torch.long), "sum")
+        self.add_state("cross_sentence_pairs", torch.zeros(window + 1, dtype=torch.long), "sum")
 
     def update(self, weights: Tensor, mask: Tensor, sentences: Tensor) -> None:
         """weights: (windows, heads, tokens, tokens); mask, sentences: (windows, tokens)"""
-        distances = attention_distance(weights).transpose(0, 1)[:, mask].to(self.device)
+        targets = weights.argmax(-1)
+        distances = (targets - torch.arange(mask.shape[1], device=mask.device)).abs()
+        distances = distances.transpose(0, 1)[:, mask].to(self.device)
         self.histogram.scatter_add_(1, distances, torch.ones_like(distances))
         own = sentences[:, None].expand(weights.shape[:3])
-        leaves = (own >= 0) & (own.gather(2, weights.argmax(-1)) != own)
+        leaves = (own >= 0) & (own.gather(2, targets) != own)
         self.outside += leaves.sum((0, 2)).to(self.device)
         self.in_sentences += (sentences >= 0).sum().to(self.device)
 
         lengths = mask.sum(1).to(self.device)
         apart = (sentences[:, :, None] != sentences[:, None]) & mask[:, None]
-        strangers = (apart.sum(2) * (sentences >= 0)).sum(1)
+        cross_sentence_pairs = (apart.sum(2) * (sentences >= 0)).sum(1)
         self.windows.index_add_(0, lengths, torch.ones_like(lengths))
-        self.strangers.index_add_(0, lengths, strangers.to(self.device))
+        self.cross_sentence_pairs.index_add_(0, lengths, cross_sentence_pairs.to(self.device))
 
     def compute(self) -> dict[str, Any]:
         counts = self.histogram.double()
@@ -68,7 +73,7 @@ class AttentionDistance(Metric):
         n = torch.arange(len(self.windows)).to(counts)
         # Over all pairs of n tokens, |i - j| sums to n (n² - 1) / 3.
         chance_mean = (self.windows * (n**2 - 1) / 3).sum() / counts[0].sum()
-        chance_share = (self.strangers[1:] / n[1:]).sum() / self.in_sentences
+        chance_share = (self.cross_sentence_pairs[1:] / n[1:]).sum() / self.in_sentences
         parsed = bool(self.in_sentences)
         return {
             "mean": means.mean().item(),
@@ -82,19 +87,35 @@ class AttentionDistance(Metric):
 
 
 class AttentionProbe(Callback):
-    """In `validate` and `test`, measures attention on a few batches of each set.
+    """Measures attention on a few batches of each set, at every validation and test.
 
-    They are spread evenly over the set's window lengths, whatever the number of processes.
+    The batches are spread evenly over the set's window lengths, whatever the number of processes.
     """
 
-    def __init__(self, run: Run, batches: int) -> None:
-        self.run, self.batches = run, batches
+    def __init__(self, recorder: Recorder, batches: int | None) -> None:
+        """batches: how many of each set; by default a tenth, from 1 to 4"""
+        self.recorder, self.run, self.batches = recorder, recorder.run, batches
         self._metrics: defaultdict[str, dict[str, AttentionDistance]] = defaultdict(dict)
         self._maps: dict[str, dict[str, list[list[int]]]] = {}
+        self._recording: AttentionRecorder | None = None
+        self._is_example = False
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
         if isinstance(trainer.strategy, FSDPStrategy):
-            raise IsdgError("--attention_batches needs whole weights. Use it with DDP, not FSDP.")
+            if self.batches:
+                raise IsdgError("--attention_batches needs whole weights. Use DDP, not FSDP.")
+            self.batches = 0
+
+    def on_test_batch_start(
+        self, trainer: Trainer, module: Any, item: Item, batch_idx: int, dataloader_idx: int = 0
+    ) -> None:
+        total = _batches(trainer, dataloader_idx).total
+        wanted = min(max(total // 10, 1), 4) if self.batches is None else self.batches
+        count = 0 if trainer.sanity_checking else min(wanted, total)
+        chosen = [int((place + 0.5) * total / count) for place in range(count)]
+        if (number := batch_idx * trainer.world_size + trainer.global_rank) in chosen:
+            self._recording = AttentionRecorder(module.network)
+            self._is_example = number == chosen[count // 2]
 
     def on_test_batch_end(
         self,
@@ -105,63 +126,82 @@ class AttentionProbe(Callback):
         batch_idx: int,
         dataloader_idx: int = 0,
     ) -> None:
-        loaders = trainer.test_dataloaders if trainer.testing else trainer.val_dataloaders
-        batches = batches_of(loaders)[dataloader_idx]
-        source, total = batches.source, batches.total
-        count = min(self.batches, total)
-        chosen = ((np.arange(count) + 0.5) * total / count).astype(int)
-        number = batch_idx * trainer.world_size + trainer.global_rank
-        if number not in chosen:
+        recording, self._recording = self._recording, None
+        if recording is None:
             return
-        name, batch = source.questions.name, cast(Batch, item.batch)
-        window = module.hparams["inputs"]["window"]
-        for part, weights in module.reading.attention_weights(batch).items():
+        name = _batches(trainer, dataloader_idx).source.questions.name
+        batch, window = cast(Batch, item.batch), module.hparams["inputs"]["window"]
+        with trainer.precision_plugin.forward_context():
+            components = recording.weights(batch)
+        for part, weights in components.items():
             fresh = AttentionDistance(weights.shape[1], window, sync_on_compute=False)
             self._metrics[name].setdefault(part, fresh).update(weights, batch.mask, batch.sentences)
-            if number == chosen[count // 2]:
+            if self._is_example:
                 example = attention_distance(weights[0])[:, batch.mask[0]]
                 self._maps.setdefault(name, {})[part] = example.tolist()
 
     def on_test_end(self, trainer: Trainer, module: Any) -> None:
         gathered = from_all_processes((self._metrics, self._maps))
-        if not trainer.is_global_zero:
+        self._metrics, self._maps = defaultdict(dict), {}
+        components = _components(gathered)
+        if not (trainer.is_global_zero and components):
             return
-        for metrics, maps in gathered[1:]:
-            self._maps |= maps
-            for name, parts in metrics.items():
-                for part, metric in parts.items():
-                    if (mine := self._metrics[name].setdefault(part, metric)) is not metric:
-                        mine.merge_state(metric)
         sets = {
-            name: {"lang": module.scores[name]["lang"], "components": self._components(name)}
-            for name in module.scores
-            if name in self._metrics
+            name: {"lang": row["lang"], "components": components[name]}
+            for name, row in module.scores.items()
+            if name in components
         }
-        write_json(self.run.folder / "attention.json", {"format": FORMAT, "sets": sets})
+        # A fit keeps each validation's, and those of its best validation beside its results.
+        step = trainer.global_step if trainer.state.fn == "fit" else None
+        write_json(self.run.attention(step), {"format": FORMAT, "sets": sets})
         for name, row in sets.items():
-            self._publish(trainer, name, row["components"])
+            _publish(trainer, name, row["components"], self.run.attention_plot(name, step))
+        if step is not None and self.recorder.improved:
+            self.run.keep_attention(step, sets)
 
+    on_validation_batch_start: Any = on_test_batch_start
     on_validation_batch_end: Any = on_test_batch_end
     on_validation_end: Any = on_test_end
 
-    def _components(self, name: str) -> dict[str, dict[str, Any]]:
-        return {
-            part: {**metric.compute(), "heat_map": self._maps.get(name, {}).get(part)}
-            for part, metric in self._metrics[name].items()
+
+def _batches(trainer: Trainer, loader: int) -> EvaluationBatches:
+    loaders = trainer.test_dataloaders if trainer.testing else trainer.val_dataloaders
+    return batches_of(loaders)[loader]
+
+
+def _components(gathered: list[Any]) -> dict[str, dict[str, dict[str, Any]]]:
+    """The entries of attention.json by set and component, from each process's metrics and maps."""
+    merged: defaultdict[str, dict[str, AttentionDistance]] = defaultdict(dict)
+    maps = {name: parts for _, own in gathered for name, parts in own.items()}
+    for metrics, _ in gathered:
+        for name, parts in metrics.items():
+            for part, metric in parts.items():
+                if (first := merged[name].setdefault(part, metric)) is not metric:
+                    first.merge_state(metric)
+    return {
+        name: {
+            part: {**metric.compute(), "heat_map": maps.get(name, {}).get(part)}
+            for part, metric in parts.items()
         }
+        for name, parts in merged.items()
+    }
 
-    def _publish(self, trainer: Trainer, name: str, components: dict[str, dict[str, Any]]) -> None:
-        from isdg.evaluation.report.attention import plot_attention
 
-        plot_attention(name, components, picture := self.run.attention_plot(name))
-        figures = {}
-        for part, row in components.items():
-            prefix = f"attention/{name}/{part}"
-            figures[f"{prefix}/mean"] = row["mean"]
-            figures |= {f"{prefix}/head_{i}": mean for i, mean in enumerate(row["mean_by_head"])}
-            if row["outside_sentence"] is not None:
-                figures[f"{prefix}/outside_sentence"] = row["outside_sentence"]
-        for logger in trainer.loggers:
-            logger.log_metrics(figures)
-        for logger in wandb_loggers(trainer):
-            logger.log_image(f"attention/{name}/plot", [str(picture)])
+def _publish(
+    trainer: Trainer, name: str, components: dict[str, dict[str, Any]], picture: Path
+) -> None:
+    from isdg.evaluation.report.attention import plot_attention
+
+    plot_attention(name, components, picture)
+    figures = {}
+    for part, row in components.items():
+        prefix = f"attention/{name}/{part}"
+        figures[f"{prefix}/mean"] = row["mean"]
+        figures |= {f"{prefix}/head_{i}": mean for i, mean in enumerate(row["mean_by_head"])}
+        if row["outside_sentence"] is not None:
+            figures[f"{prefix}/outside_sentence"] = row["outside_sentence"]
+    step = max(trainer.global_step - 1, 0)  # Lightning counts from 0
+    for logger in trainer.loggers:
+        logger.log_metrics(figures, step=step)
+    for logger in wandb_loggers(trainer):
+        logger.log_image(f"attention/{name}/plot", [str(picture)], step=step)

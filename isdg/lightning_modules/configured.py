@@ -2,45 +2,41 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, replace
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
 from lightning_fabric.utilities.seed import reset_seed
 from pytorch_lightning import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 
 from isdg.config import (
-    EARLY_SYNTAX,
+    DEFAULT_BACKBONE,
     DecodingConfig,
     DocumentQAConfig,
     EncoderConfig,
     Group,
     InputConfig,
+    LoraConfig,
     LossConfig,
     OptimizerConfig,
+    Syntax,
     group_of,
-    keeps_default_model,
 )
 from isdg.core.errors import IsdgError
 from isdg.datamodules.class_paths import instance_of
 from isdg.graph.edge_types import EdgeType
-from isdg.lightning_modules import inheritance, optimization
+from isdg.lightning_modules.base_weights import BaseWeights, restore_base_weights
 from isdg.lightning_modules.provenance import origin_digest
-from isdg.models.architectures import (
-    Architecture,
-    TransformerArchitecture,
-    architecture_of,
-    load_weights,
-)
-from isdg.models.checkpoints import Checkpoint, Extras
+from isdg.models.architectures import TransformerArchitecture, architecture_of
+from isdg.models.checkpoints import checkpoint_entry, model_in
 from isdg.models.decoding import Decoder
-from isdg.models.loading import load_checkpoint
+from isdg.models.loading import read_model
+from isdg.models.networks import network_to_train
+from isdg.models.resolving import Use, differences, new_parts, resolve_settings
 from isdg.models.settings import DataDefaults
+from isdg.models.stored import StoredModel, stored_files, tokenizer_base
 from isdg.nn.backbone import Backbone
 from isdg.nn.batch import Batch, WordBatch
-from isdg.nn.layers import freeze_lowest
 
 if TYPE_CHECKING:
     OrDict: TypeAlias = Group | Mapping[str, Any]
@@ -51,32 +47,50 @@ else:  # the command line makes a group of options only of a bare dataclass
             return group
 
 
+_UNSTORED = ("decoding", "activation_checkpointing", "cache_frozen_layers", "edge_types")
+_INPUTS = InputConfig()
+
+
+class _Start(NamedTuple):
+    stored: StoredModel | None
+    use: Use
+    given: Mapping[str, Any]
+
+
 class ConfiguredModel(LightningModule):
     """A model built from a config's `model`, or from a checkpoint.
 
     Args:
-        backbone: The name of an encoder on the Hugging Face Hub, or its folder.
+        backbone: An encoder or a question-answering model: its name on the Hugging Face Hub, or
+            its folder.
         backbone_config: Values that replace those of the backbone's config.json, such as dropout.
         inputs: Tokenisation and windows.
-        encoder: What is added to the backbone: by default early syntax alone. Give `edge_types`,
-            or any setting but `early_layer` and `entities`, for the ISDG encoder.
+        encoder: The settings of the parts that `syntax` names.
         optimizer: Learning rates and their schedule.
         decoding: From logits to answers.
         activation_checkpointing: Trade a second forward pass for memory.
         reader: `documentqa` replaces `backbone` and `encoder`, and needs `data.vectors`.
-        documentqa: Its sizes.
+        documentqa: The sizes of DocumentQA.
         loss: What one softmax covers.
         edge_types: Your own types of edge. Their names join `encoder.edges`; the classes are never
             stored, so give them again wherever the model is loaded.
+        syntax: The model: `isdg` (the default) puts the ISDG encoder on the backbone, `early` lets
+            syntax in between its layers, and the others are `both` and `none`. A stored model
+            keeps its own.
+        lora: Train low-rank adapters in place of the backbone's weights.
+        cache_frozen_layers: Compute the frozen layers once for each training window, and keep
+            their output on disk.
+        custom_encoder: Your own module in the place of the ISDG encoder. Its class is never
+            stored, so give it again wherever the model is loaded.
     """
 
     network: Any
 
     def __init__(
         self,
-        backbone: str = "google-bert/bert-base-multilingual-cased",
+        backbone: str = DEFAULT_BACKBONE,
         backbone_config: dict | None = None,  # under `Any`, jsonargparse would build classes
-        inputs: OrDict[InputConfig] = InputConfig(),
+        inputs: OrDict[InputConfig] = _INPUTS,
         encoder: OrDict[EncoderConfig] | None = None,
         optimizer: OrDict[OptimizerConfig] = OptimizerConfig(),
         decoding: OrDict[DecodingConfig] = DecodingConfig(),
@@ -85,59 +99,60 @@ class ConfiguredModel(LightningModule):
         documentqa: OrDict[DocumentQAConfig] = DocumentQAConfig(),
         loss: OrDict[LossConfig] = LossConfig(),
         edge_types: list[EdgeType] | None = None,
+        syntax: Syntax | None = None,
+        lora: OrDict[LoraConfig] = LoraConfig(),
+        cache_frozen_layers: bool = False,
+        custom_encoder: nn.Module | None = None,
+        _start: _Start | None = None,
     ) -> None:
         super().__init__()
+        self.decoding = group_of(DecodingConfig, decoding, "decoding")
+        self.activation_checkpointing = activation_checkpointing
+        self.cache_frozen_layers = cache_frozen_layers
         self.edge_types: list[EdgeType] = [
             instance_of(EdgeType, one, "model.edge_types") for one in edge_types or ()
         ]
-        given, may_default = encoder or {}, reader == "transformer" and not self.edge_types
-        if may_default and isinstance(given, Mapping) and keeps_default_model(given):
-            encoder = {**asdict(EARLY_SYNTAX), **given}
-        encoder = group_of(EncoderConfig, encoder, "encoder")
-        if self.edge_types and encoder.early_without_edges:
-            raise IsdgError(
-                "only the ISDG encoder reads types of edge, and this model has early syntax alone. "
-                "Leave out model.edge_types, or train a new model with them."
-            )
-        names = (*encoder.edges, *(one.name for one in self.edge_types))
-        self.encoder_config = replace(encoder, edges=tuple(dict.fromkeys(names)))
-        optimizer = group_of(OptimizerConfig, optimizer, "optimizer")
-        self._chose_new_lr = optimizer.new_lr == "auto"
-        if self._chose_new_lr:
-            rate = optimization.auto_new_lr(optimizer, encoder) if reader == "transformer" else None
-            optimizer = replace(optimizer, new_lr=rate)
-        if reader not in ("transformer", "documentqa"):
-            raise IsdgError("model.reader must be transformer or documentqa.")
-        freezes = optimizer.freeze_embeddings or optimizer.freeze_layers
-        if reader == "documentqa" and (activation_checkpointing or freezes):
-            raise IsdgError(
-                "DocumentQA has no backbone, and its word vectors never change. Leave out "
-                "model.activation_checkpointing, model.optimizer.freeze_embeddings and "
-                "freeze_layers."
-            )
-        if '"class_path"' in json.dumps(backbone_config, default=str):
+        if custom_encoder is not None:
+            custom_encoder = instance_of(nn.Module, custom_encoder, "model.custom_encoder")
+        stored, use, given = _start or _on_backbone(
+            backbone=backbone,
+            backbone_config=backbone_config,
+            syntax=syntax,
+            inputs=None if inputs is _INPUTS else inputs,  # a reader brings its own windows
+            encoder=encoder,
+            lora=lora,
+            optimizer=optimizer,
+            reader=reader,
+            documentqa=documentqa,
+            loss=loss,
+        )
+        if '"class_path"' in json.dumps(given.get("backbone_config"), default=str):
             raise IsdgError("model.backbone_config takes plain values. Leave out its class_path.")
-        self.optimizer_config, self.activation_checkpointing = optimizer, activation_checkpointing
-        self.decoding = group_of(DecodingConfig, decoding, "decoding")
-        groups: dict[str, Any] = {
-            "inputs": group_of(InputConfig, inputs, "inputs"),
-            "encoder": self.encoder_config,
-            "optimizer": optimizer,
-            "documentqa": group_of(DocumentQAConfig, documentqa, "documentqa"),
-            "loss": group_of(LossConfig, loss, "loss"),
-        }
+        label = None if custom_encoder is None else type(custom_encoder).__name__
+        settings = resolve_settings({**given, "custom_encoder": label}, stored, use)
+        self._add_edge_types(settings, use)
+        if settings["reader"] == "documentqa" and (activation_checkpointing or cache_frozen_layers):
+            raise IsdgError(
+                "DocumentQA has no backbone. Leave out model.activation_checkpointing and "
+                "model.cache_frozen_layers."
+            )
         # A checkpoint fixes these, so they are only what shapes the weights.
-        settings = {"reader": reader, "backbone": str(backbone), "backbone_config": backbone_config}
-        self.save_hyperparameters(settings | {name: asdict(x) for name, x in groups.items()})
+        self.save_hyperparameters(settings)
+        self.architecture = architecture_of(settings, stored and stored.backbone, custom_encoder)
+        rates = group_of(OptimizerConfig, given.get("optimizer"), "optimizer")
+        self._chose_new_lr = rates.new_lr == "auto"
+        self._origin, self._base_weights = stored, BaseWeights()
+        self._trained_head = stored is not None and "head" not in new_parts(settings, stored)
         self.scores: dict[str, dict[str, Any]] = {}
         self.data_defaults: DataDefaults | None = None
         """What it was trained with. None while a Trainer may yet load a checkpoint into it."""
         self.training_record: dict[str, Any] = {}
         self._started_from: str | None = None
-        self._has_weights = False
-        self._stored_files: dict[str, str] | None = None
-        self._origin: Checkpoint | None = None
         self._tuned_threshold: float | None = None
+        if stored and self._trained_head:
+            self._tuned_threshold = stored.no_answer_threshold
+        if stored and (use != "backbone" or stored.training):
+            self._take_record(stored)
 
     @classmethod
     def load_from_checkpoint(  # type: ignore[override]
@@ -146,26 +161,24 @@ class ConfiguredModel(LightningModule):
         """Any model that `isdg.load` takes, by default on the CPU. `options` replace its own."""
         for name in ("strict", "weights_only"):  # Lightning's; here both always hold
             options.pop(name, None)
-        module = cls.with_weights_of(load_checkpoint(checkpoint_path), **options)
+        stored = read_model(checkpoint_path, base=options.get("backbone"))
+        module = cls.from_stored(stored, "continue", options)
         module.configure_model()
         return module.to(map_location or "cpu")
 
     @classmethod
-    def with_weights_of(cls, checkpoint: Checkpoint, **options: Any) -> Self:
-        """They load only when the network is built."""
-        module = cls(**inheritance.overridden(checkpoint.settings, options))
-        module._stored_files, module._origin = checkpoint.extras.backbone, checkpoint
-        module._take_record(checkpoint.extras)
-        return module
-
-    @cached_property
-    def architecture(self) -> Architecture:
-        return architecture_of(self.hparams, self._stored_files)
+    def from_stored(cls, stored: StoredModel, use: Use, options: Mapping[str, Any]) -> Self:
+        """options: those of the constructor's arguments that the user gave"""
+        return cls(**options, _start=_Start(stored, use, given_settings(options)))
 
     @property
     def backbone(self) -> Backbone | None:
         architecture = self.architecture
         return architecture.backbone if isinstance(architecture, TransformerArchitecture) else None
+
+    @property
+    def optimizer_config(self) -> OptimizerConfig:
+        return OptimizerConfig(**self.hparams["optimizer"])
 
     @property
     def decoder(self) -> Decoder:
@@ -178,32 +191,22 @@ class ConfiguredModel(LightningModule):
 
     @property
     def has_trained_head(self) -> bool:
-        if self._has_weights or self.backbone is None:
-            return self._has_weights
-        if hasattr(self, "network"):
-            return self.network.has_trained_head
-        replaced = self.encoder_config.has_layers and self.encoder_config.fusion == "replace"
-        return self.backbone.answers_questions and not replaced
+        return self._trained_head
 
     def configure_model(self) -> None:
-        """Weights load only now, so that `isdg prepare` and faulty data never wait for them."""
+        """Build the network only now, so that `isdg prepare` and faulty data never wait for it."""
         if hasattr(self, "network"):
             return
         reset_seed()
-        self.network = self.architecture.network(pretrained=self._stored_files is None)
-        if (origin := self._origin) is not None:
-            load_weights(self.network, origin.weights, origin.settings["encoder"]["edges"])
-            self._origin = None
-        if self.optimizer_config.freeze_embeddings:
-            self.network.backbone.get_input_embeddings().requires_grad_(False)
-        if self.optimizer_config.freeze_layers:
-            freeze_lowest(self.network.backbone, self.optimizer_config.freeze_layers)
+        origin, self._origin = self._origin, None
+        self.network, inherited = network_to_train(self.architecture, self.hparams, origin)
+        self._base_weights = BaseWeights.of(self, origin.bases if origin else (), inherited)
         if self.activation_checkpointing:
             self.network.checkpoint_activations()
 
     def load_state_dict(self, *args: Any, **options: Any) -> Any:
         self.configure_model()
-        self._has_weights = True
+        self._trained_head = True
         return super().load_state_dict(*args, **options)
 
     def forward(self, batch: Batch | WordBatch) -> Tensor:
@@ -211,40 +214,72 @@ class ConfiguredModel(LightningModule):
         return self.network(batch)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["hyper_parameters"] = self._settings
-        checkpoint["isdg"] = Extras(
-            backbone=self.architecture.files,
+        bases = self._base_weights.leave_out(checkpoint)
+        record = StoredModel(
+            name="",
+            settings=dict(self.hparams),
+            files=stored_files(self.backbone, bases),
+            bases=bases,
             no_answer_threshold=self._tuned_threshold,
-            scores=self.scores,
             data=self.data_defaults or DataDefaults(),
+            scores=self.scores,
             training=self.training_record,
-        ).to_entry()
+        )
+        checkpoint |= {"hyper_parameters": record.settings, "isdg": checkpoint_entry(record)}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        stored, fitting = Checkpoint.of(checkpoint), self.trainer.state.fn == "fit"
+        """A Trainer loads only the weights, so this must be the model that they were trained in."""
+        ours = tokenizer_base(self._base_weights.bases)
+        stored = model_in(checkpoint, "this checkpoint", ours and ours.folder)
+        fitting = self.trainer.state.fn == "fit"
         if self._chose_new_lr:
-            rate = self.hparams["optimizer"]["new_lr"] = stored.settings["optimizer"]["new_lr"]
-            self.optimizer_config = replace(self.optimizer_config, new_lr=rate)
-        # A Trainer loads only the weights. A backbone with the same tokeniser may just have moved.
-        files = self.architecture.files, stored.extras.backbone
-        ours, theirs = (one.get("tokenizer.json") for one in files)
-        for one in inheritance.differences(stored.settings, self._settings):
-            moved = one.key == "backbone" and ours == theirs
-            if not moved and (fitting or not one.key.startswith("optimizer.")):
+            self.hparams["optimizer"]["new_lr"] = stored.settings["optimizer"]["new_lr"]
+        for one in differences(self.hparams, stored):
+            if one.key == "backbone" and self._reads_with_tokenizer_of(stored):
+                continue  # it has only moved
+            if fitting or not one.key.startswith("optimizer."):
                 raise IsdgError(
                     f"this checkpoint is of another model: its {one}. "
                     "`QAModule.load_from_checkpoint` builds the one that it holds."
                 )
-        self._take_record(stored.extras)
+        restore_base_weights(checkpoint, stored, self)
+        self._take_record(stored)
+        self._trained_head, self._tuned_threshold = True, stored.no_answer_threshold
         if fitting:
-            self._started_from = stored.extras.training.get("started_from")
+            self._started_from = stored.training.get("started_from")
 
-    def _take_record(self, extras: Extras) -> None:
-        self._has_weights, self._tuned_threshold = True, extras.no_answer_threshold
-        self.data_defaults, self.training_record = extras.data, extras.training
-        self._started_from = origin_digest(extras.training)
+    def _reads_with_tokenizer_of(self, stored: StoredModel) -> bool:
+        pair = (self.backbone, stored.backbone)
+        return len({one and one.tokenizer_files["tokenizer.json"] for one in pair}) == 1
 
-    @property
-    def _settings(self) -> dict[str, Any]:
-        """With what the backbone made of `fusion: auto`."""
-        return {**self.hparams, **self.architecture.settings}
+    def _take_record(self, stored: StoredModel) -> None:
+        self.data_defaults, self.training_record = stored.data, stored.training
+        self._started_from = origin_digest(stored.training)
+
+    def _add_edge_types(self, settings: dict[str, Any], use: Use) -> None:
+        encoder = settings["encoder"]
+        if use == "load":  # a config may name more types than this model was trained with
+            self.edge_types = [
+                one for one in self.edge_types if one.name in encoder.get("edges", ())
+            ]
+        if not self.edge_types:
+            return
+        if "edges" not in encoder:
+            raise IsdgError(
+                f"only the ISDG encoder reads types of edge, and model.syntax {settings['syntax']} "
+                "does not have it. Leave out model.edge_types, or set model.syntax to isdg or both."
+            )
+        names = dict.fromkeys((*encoder["edges"], *(one.name for one in self.edge_types)))
+        encoder["edges"] = EncoderConfig(edges=tuple(names)).edges  # which checks the names
+
+
+def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a module's arguments that are settings which a checkpoint stores."""
+    given = {key: x for key, x in options.items() if key not in (*_UNSTORED, "custom_encoder")}
+    return given | ({"backbone": str(given["backbone"])} if "backbone" in given else {})
+
+
+def _on_backbone(**options: Any) -> _Start:
+    transformer = options["reader"] == "transformer"
+    stored = read_model(options["backbone"], needs_head=False) if transformer else None
+    return _Start(stored, "backbone", given_settings(options))

@@ -1,25 +1,31 @@
 """The one LightningModule: how it trains, validates, tests and predicts."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.strategies import FSDPStrategy
 from torch import Tensor
 from torch.optim import Optimizer
 
-from isdg.config import NO_LAYERS
+from isdg.core.devices import plain_attention_is_faster
 from isdg.core.errors import IsdgError
 from isdg.datamodules.datamodule import QADataModule
 from isdg.datamodules.loading import Item
 from isdg.datamodules.model_inputs import ModelInputs
-from isdg.datamodules.trainer_internals import limit_epochs, return_from_predict
+from isdg.datamodules.trainer_internals import (
+    allow_unused_parameters,
+    limit_epochs,
+    return_from_predict,
+)
 from isdg.datamodules.training_set import TrainingSet
 from isdg.lightning_modules import optimization
 from isdg.lightning_modules.averaging import MovingAverage
 from isdg.lightning_modules.configured import ConfiguredModel
+from isdg.lightning_modules.frozen_cache import FrozenCache
 from isdg.lightning_modules.monitoring import TrainingMonitor
 from isdg.lightning_modules.predictions import (
     Evaluation,
@@ -29,37 +35,30 @@ from isdg.lightning_modules.predictions import (
 )
 from isdg.lightning_modules.progress import replace_default_bar
 from isdg.lightning_modules.provenance import origin_digest, training_record
-from isdg.models.architectures import TransformerArchitecture
 from isdg.models.settings import DataDefaults
+from isdg.nn.layers import Stack, attention_configs
 from isdg.nn.loss import span_loss
-from isdg.nn.model import SpanModel
+
+log = logging.getLogger(__name__)
 
 
 class QAModule(ConfiguredModel):
     """Extractive question answering: a Hugging Face encoder that reads syntax, or DocumentQA."""
 
     outcomes: Sequence[SetPredictions] = ()
-    """Of the latest validation, test or prediction."""
+    """The answers of the latest validation, test or prediction."""
+    _frozen_cache: FrozenCache | None = None
+    _cudnn_attention = True
 
-    def model_inputs(self, stage: str = "fit") -> ModelInputs:
-        architecture = self.architecture
-        if isinstance(architecture, TransformerArchitecture) and self._skips_encoder(stage):
-            architecture = replace(architecture, encoder=NO_LAYERS)
+    def model_inputs(self) -> ModelInputs:
         return ModelInputs(
-            architecture=architecture,
+            architecture=self.architecture,
             edge_types=self.edge_types,
             decoder=self.decoder,
             shares_softmax=self.hparams["loss"]["normalization"] == "shared",
             defaults=self.data_defaults or DataDefaults(),
             has_trained_head=self.has_trained_head,
         )
-
-    @property
-    def reading(self) -> Any:
-        """The network that this stage's batches are made for."""
-        if self._skips_encoder(self.trainer.state.fn):
-            return SpanModel(self.network.backbone, NO_LAYERS, self.network.head)
-        return self.network
 
     def check_precision(self, precision: object) -> None:
         """Takes the precision as asked for: on a CPU, Lightning quietly changes it."""
@@ -71,7 +70,7 @@ class QAModule(ConfiguredModel):
 
     @LightningModule.trainer.setter  # type: ignore[attr-defined]
     def trainer(self, trainer: Trainer | None) -> None:
-        """No hook runs before Lightning sets a default of its own."""
+        """Default to two epochs here, because hooks run after Lightning has set `max_epochs`."""
         LightningModule.trainer.fset(self, trainer)  # type: ignore[attr-defined]
         if isinstance(trainer, Trainer):
             limit_epochs(trainer, optimization.EPOCHS)
@@ -94,11 +93,30 @@ class QAModule(ConfiguredModel):
         """
         known = self.data_defaults is not None
         if known or (self.trainer.world_size > 1 and self.trainer.state.fn == "fit"):
-            self._hand_over(prepare=True)
+            self._connect_datamodule(prepare=True)
 
     def setup(self, stage: str) -> None:
         self.check_precision(self.trainer.precision)
-        self._hand_over()
+        self._connect_datamodule()
+        # cuDNN's attention makes a new plan for each shape, and bucketed batches have hundreds.
+        self._cudnn_attention = torch.backends.cuda.cudnn_sdp_enabled()
+        torch.backends.cuda.enable_cudnn_sdp(False)
+
+    def teardown(self, stage: str) -> None:
+        torch.backends.cuda.enable_cudnn_sdp(self._cudnn_attention)
+
+    def configure_model(self) -> None:
+        super().configure_model()
+        if self._trainer is None or self.backbone is None:
+            return
+        known = isinstance(self.network.layers, Stack)
+        if not known or self.hparams["custom_encoder"]:
+            allow_unused_parameters(self.trainer)
+        chosen = "_attn_implementation" in (self.hparams["backbone_config"] or ())
+        device, precision = self.trainer.strategy.root_device, str(self.trainer.precision)
+        if known and not chosen and plain_attention_is_faster(device, precision):
+            for config in attention_configs(self.network.backbone):
+                config._attn_implementation = "eager"
 
     def configure_optimizers(self) -> Any:
         return optimization.optimizer_with_schedule(
@@ -116,11 +134,20 @@ class QAModule(ConfiguredModel):
     def on_train_start(self) -> None:
         loader: Any = self.trainer.train_dataloader
         data: TrainingSet = loader.dataset
-        record = training_record(self.trainer, data, loader.sampler, self._settings)
+        record = training_record(self.trainer, data, loader.sampler, self.hparams)
+        never_trained = not self.training_record  # so no validation has tuned its threshold
         self.training_record = record | {"started_from": self._started_from}
-        self._has_weights, self.data_defaults = True, data.defaults
-        if self._tuned_threshold is None and data.unanswerable:
+        self._trained_head, self.data_defaults = True, data.defaults
+        if data.unanswerable and (never_trained or self._tuned_threshold is None):
             self._tuned_threshold = 0.5  # where null and best span tie, until validation tunes it
+        elif self._tuned_threshold is not None and not data.unanswerable and not self.global_rank:
+            log.warning(
+                "warning: this model abstains, but every training question has an answer, so it "
+                "will learn to abstain less and less. It keeps its no-answer threshold. To keep "
+                "it abstaining, add unanswerable questions with `isdg convert --unanswerable`."
+            )
+        if self.cache_frozen_layers:
+            self._open_frozen_cache(int(data.lengths.sum()))
 
     def on_train_batch_start(self, item: Item, batch_idx: int) -> None:
         # Dropout depends on the place in the run alone, so a resumed run draws the same masks.
@@ -128,22 +155,23 @@ class QAModule(ConfiguredModel):
         torch.manual_seed(np.random.SeedSequence(place).generate_state(1)[0])
 
     def training_step(self, item: Item, batch_idx: int) -> Tensor:
-        return span_loss(self(item.batch), item.batch.answers, item.batch.groups)
+        batch: Any = item.batch
+        cache = self._frozen_cache
+        logits = self(batch) if cache is None else self.network(batch, cache(batch))
+        return span_loss(logits, batch.answers, batch.groups)
 
     def on_train_end(self) -> None:
         self._started_from = origin_digest(self.training_record)
+        self._frozen_cache = None
 
     def on_validation_model_eval(self) -> None:
-        if self.trainer.state.fn != "fit":
-            self.model_inputs().check_trained()  # the backbone's file may have lacked its head
         self._evaluation = Evaluation()
         self.eval()
 
     on_test_model_eval = on_predict_model_eval = on_validation_model_eval
 
     def validation_step(self, item: Item, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
-        skips = self._skips_encoder(self.trainer.state.fn)
-        logits = self.reading(item.batch) if skips else self(item.batch)
+        logits = self(item.batch)
         self._evaluation.add(dataloader_idx, item.windows, logits)
         return logits
 
@@ -167,21 +195,23 @@ class QAModule(ConfiguredModel):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_load_checkpoint(checkpoint)
-        self._hand_over()
+        self._connect_datamodule()
 
-    def _hand_over(self, *, prepare: bool = False) -> None:
+    def _connect_datamodule(self, *, prepare: bool = False) -> None:
         data, stage = getattr(self.trainer, "datamodule", None), self.trainer.state.fn
         if isinstance(data, QADataModule) and stage:
-            data.connect(self.model_inputs(stage.value))
+            data.connect(self.model_inputs())
             if prepare:
                 data.prepare(stage.value)
 
-    def _skips_encoder(self, stage: str | None) -> bool:
-        """Vectors of zero and layers behind a closed gate change nothing, so need no parses."""
-        untouched = (
-            stage != "fit" and not self._has_weights and self.encoder_config.fusion == "auto"
-        )
-        return untouched and self.backbone is not None and self.backbone.answers_questions
+    def _open_frozen_cache(self, subtokens: int) -> None:
+        if isinstance(self.trainer.strategy, FSDPStrategy):
+            raise IsdgError("model.cache_frozen_layers needs whole weights. Use DDP, not FSDP.")
+        assert self.backbone is not None
+        frozen, precision = self.optimizer_config.freeze_layers, str(self.trainer.precision)
+        self._frozen_cache = FrozenCache(self.network, self.backbone, frozen, precision)
+        if self.trainer.is_global_zero:
+            self._frozen_cache.announce(subtokens)
 
     def _score(self, split: str) -> None:
         self.scores = {one.name: one.summary(self.threshold, self.decoder) for one in self.outcomes}

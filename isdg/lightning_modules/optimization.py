@@ -10,18 +10,11 @@ from torch import nn
 from torch.optim import Adadelta, AdamW
 from torch.optim.lr_scheduler import LambdaLR
 
-from isdg.config import EncoderConfig, OptimizerConfig
+from isdg.config import OptimizerConfig
 from isdg.core.errors import IsdgError
 
 EPOCHS, GRADIENT_NORM = 2, 1.0
 """Where the Trainer is given neither a length nor a `gradient_clip_val`."""
-_TUNED_NEW_LR = 5e-4
-
-
-def auto_new_lr(optimizer: OptimizerConfig, encoder: EncoderConfig) -> float | None:
-    """For a new Transformer reader. The paper's models train all their layers at one rate."""
-    tuned = encoder.early or (encoder.local_layers > 0 and encoder.mask == "hard")
-    return max(optimizer.lr, _TUNED_NEW_LR) if tuned and optimizer.algorithm == "adamw" else None
 
 
 def optimizer_with_schedule(

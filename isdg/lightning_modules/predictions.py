@@ -17,7 +17,7 @@ from isdg.evaluation.averages import is_cross_language
 from isdg.evaluation.runs import Record
 from isdg.evaluation.scoring import score_answer
 from isdg.lightning_modules.metrics import AnswerScores
-from isdg.models.decoding import Decoded, Decoder, Logits
+from isdg.models.decoding import Decoded, Decoder, Logits, best_threshold
 
 T = TypeVar("T")
 
@@ -158,18 +158,6 @@ def tune_threshold(outcomes: Sequence[SetPredictions]) -> float | None:
         for one, decoded in zip(outcome.examples, outcome.decoded, strict=True)
     ]
     return best_threshold(*np.array(rows).T)
-
-
-def best_threshold(no_answer: np.ndarray, gains: np.ndarray) -> float:
-    """Halfway between the last score worth answering and the first that is not.
-
-    no_answer: (questions,) between 0 and 1
-    gains:     (questions,) what answering earns over abstaining
-    """
-    levels, level_of = np.unique(no_answer, return_inverse=True)
-    answered = np.append(0, np.bincount(level_of, gains).cumsum()).argmax()
-    bounds = np.concatenate([[0], levels, [1]])
-    return float(bounds[answered : answered + 2].mean())
 
 
 def from_all_processes(value: T) -> list[T]:

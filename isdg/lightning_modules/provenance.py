@@ -31,6 +31,7 @@ def training_record(
         "steps": int(trainer.estimated_stepping_batches),
         "epochs": trainer.max_epochs if whole_epochs else None,
         "gradient_clip_val": clip_limit(trainer),
+        "precision": str(trainer.precision),
     }
 
 

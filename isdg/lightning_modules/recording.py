@@ -13,6 +13,8 @@ from isdg.core.files import write_text
 from isdg.core.reading import read_text
 from isdg.evaluation.runs import Record, Run, checkpoint_label
 from isdg.lightning_modules.tracking import wandb_loggers
+from isdg.models.cards import abstention, model_name
+from isdg.models.settings import without_path
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,8 @@ class Recorder(Callback):
             for logger in wandb_loggers(trainer):
                 logger.log_hyperparams(yaml.safe_load(self.config))
             log.info("Run folder: %s", self.run.folder)
+            verdict = f" {abstention(module.threshold)}" if module.has_trained_head else ""
+            log.info("Model: %s.%s", model_name(module.hparams), verdict)
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         if not trainer.strategy.broadcast(self.run.checkpoint("best").is_file()):
@@ -88,9 +92,13 @@ class Recorder(Callback):
         if split == "predict":
             return
         loaded = self.origin if trainer.state.fn != "fit" else None
+        settings = {**module.hparams, "backbone": without_path(module.hparams["backbone"])}
         self.run.write_results(
             {
                 "split": split,
+                "model": model_name(settings),
+                "syntax": settings["syntax"],
+                "precision": str(trainer.precision),
                 "checkpoint": checkpoint_label(loaded) if loaded else None,
                 "no_answer_threshold": module.threshold,
                 "training": module.training_record,

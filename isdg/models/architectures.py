@@ -1,15 +1,23 @@
 """The two readers, each as its network with the featuriser and the collator that feed it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from isdg.config import DecodingConfig, DocumentQAConfig, EncoderConfig, InputConfig
+from isdg.config import (
+    DecodingConfig,
+    DocumentQAConfig,
+    EncoderConfig,
+    InputConfig,
+    encoder_config,
+)
+from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.features.batching import Collate, Collator
 from isdg.features.subword_windows import SubwordFeaturizer
@@ -18,7 +26,7 @@ from isdg.features.word_windows import WordCollator, WordFeaturizer
 from isdg.graph.edge_types import EdgeType, EdgeTypes
 from isdg.graph.relations import relations_of
 from isdg.models.decoding import Decoder
-from isdg.nn.backbone import Backbone
+from isdg.nn.backbone import Backbone, under
 from isdg.nn.documentqa import DocumentQA
 from isdg.nn.model import SpanModel
 from isdg.vectors import WordVectors
@@ -28,15 +36,6 @@ class Architecture(ABC):
     """A model without its weights."""
 
     _answer_lengths: ClassVar[dict[str, int]]
-
-    @property
-    @abstractmethod
-    def settings(self) -> dict[str, Any]:
-        """What `architecture_of` needs to build it again, with `files`."""
-
-    @property
-    def files(self) -> dict[str, str]:
-        return {}
 
     @abstractmethod
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> Featurizer:
@@ -50,12 +49,18 @@ class Architecture(ABC):
     def collator(self, vectors: Iterable[WordVectors] = ()) -> Collate: ...
 
     @abstractmethod
-    def network(self, *, pretrained: bool = False) -> nn.Module:
-        """With random weights, but for those of a `pretrained` backbone."""
+    def network(
+        self,
+        weights: Mapping[str, Tensor] | None,
+        *,
+        new: Set[str] = frozenset(),
+        edges: Sequence[str] | None = None,
+    ) -> nn.Module:
+        """The network with these weights. A `RuntimeError` says that they do not fit.
 
-    @abstractmethod
-    def network_with(self, weights: Mapping[str, Tensor]) -> nn.Module:
-        """With these weights, and no time spent on random ones. `RuntimeError` if they differ."""
+        new:   its modules that start from random weights instead
+        edges: the `encoder.edges` that the weights were trained with, if those are others
+        """
 
 
 @dataclass(frozen=True)
@@ -63,18 +68,10 @@ class TransformerArchitecture(Architecture):
     backbone: Backbone
     inputs: InputConfig
     encoder: EncoderConfig
+    custom_encoder: nn.Module | None = None
 
     # 128 subtokens hold 99.5% of the answers in each language of TyDi, XQuAD and MLQA.
     _answer_lengths: ClassVar = {"fair": 128, "paper": 30}
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        groups = {"inputs": asdict(self.inputs), "encoder": asdict(self.encoder)}
-        return {"reader": "transformer", "backbone": self.backbone.name, **groups}
-
-    @property
-    def files(self) -> dict[str, str]:
-        return self.backbone.files
 
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> SubwordFeaturizer:
         encoder, tokenizer = self.encoder, self.backbone.tokenizer
@@ -91,23 +88,27 @@ class TransformerArchitecture(Architecture):
     def collator(self, vectors: Iterable[WordVectors] = ()) -> Collator:
         return Collator(self.encoder, self.backbone.padding_id)
 
-    def network(self, *, pretrained: bool = False) -> SpanModel:
-        if not pretrained:
-            return SpanModel(self.backbone.untrained(), self.encoder)
-        backbone, head = self.backbone.pretrained()
-        fits = self.encoder.fusion == "gated" or not self.encoder.has_layers
-        return SpanModel(backbone, self.encoder, head if fits else None)
-
-    def network_with(self, weights: Mapping[str, Tensor]) -> SpanModel:
-        parts = {name: name.partition(".") for name in weights}
-        backbone = self.backbone.with_weights(
-            {rest: weights[name] for name, (first, _, rest) in parts.items() if first == "backbone"}
-        )
-        with _NoRandomWeights():
-            network = SpanModel(backbone, self.encoder)
-        # The backbone's own, since Transformers has tied those that are stored once.
-        others = {name: weights[name] for name, part in parts.items() if part[0] != "backbone"}
-        network.load_state_dict(backbone.state_dict(prefix="backbone.") | others)
+    def network(
+        self,
+        weights: Mapping[str, Tensor] | None,
+        *,
+        new: Set[str] = frozenset(),
+        edges: Sequence[str] | None = None,
+    ) -> SpanModel:
+        assert weights is not None
+        backbone, config = self.backbone.model(under("backbone", weights)), self.encoder
+        other_edges = edges is not None and tuple(edges) != config.edges and "encoder" not in new
+        replaced = config.has_layers and config.fusion == "replace"
+        with nullcontext() if new or other_edges else _NoRandomWeights():
+            transform = None
+            if "transform.dense.weight" in weights and not replaced:
+                transform = _modernbert_transform(self.backbone)
+            network = SpanModel(
+                backbone, config, transform=transform, custom_encoder=self.custom_encoder
+            )
+        if other_edges:
+            weights = _with_new_relations(network, weights, edges or ())
+        _load(network, weights, {"backbone", *new, *([] if transform else ["transform"])})
         return network
 
 
@@ -122,24 +123,24 @@ class DocumentQAArchitecture(Architecture):
         if self.inputs.tags != "none":
             raise IsdgError("DocumentQA reads no tags. Set model.inputs.tags to none.")
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        groups = {"inputs": asdict(self.inputs), "documentqa": asdict(self.config)}
-        return {"reader": "documentqa", **groups}
-
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> WordFeaturizer:
         return WordFeaturizer(self.inputs, self.config.vector_width)
 
     def collator(self, vectors: Iterable[WordVectors] = ()) -> WordCollator:
         return WordCollator(self.config, vectors)
 
-    def network(self, *, pretrained: bool = False) -> DocumentQA:
-        return DocumentQA(self.config)
-
-    def network_with(self, weights: Mapping[str, Tensor]) -> DocumentQA:
+    def network(
+        self,
+        weights: Mapping[str, Tensor] | None,
+        *,
+        new: Set[str] = frozenset(),
+        edges: Sequence[str] | None = None,
+    ) -> DocumentQA:
+        if weights is None:
+            return DocumentQA(self.config)
         with _NoRandomWeights():
-            network = self.network()
-        network.load_state_dict(weights)
+            network = DocumentQA(self.config)
+        _load(network, weights, skipped=set())
         return network
 
 
@@ -153,37 +154,49 @@ class _NoRandomWeights(TorchFunctionMode):
 
 
 def architecture_of(
-    settings: Mapping[str, Any], files: Mapping[str, str] | None = None
+    settings: Mapping[str, Any], backbone: Backbone | None, custom_encoder: nn.Module | None = None
 ) -> Architecture:
-    """settings: a config's `model`, as plain values; files: the backbone's, if they are stored"""
+    """settings: as `resolve_settings` gives them"""
     inputs = InputConfig(**settings["inputs"])
-    if settings.get("reader") == "documentqa":
+    if backbone is None:
         return DocumentQAArchitecture(inputs, DocumentQAConfig(**settings["documentqa"]))
-    name, overrides = settings["backbone"], settings.get("backbone_config")
-    found = Backbone.find(name) if files is None else Backbone.from_files(name, files)
-    found.override(overrides).check_window(inputs.window)
-    encoder = EncoderConfig(**settings["encoder"])
-    if encoder.fusion == "auto":
-        gated = found.answers_questions and encoder.has_layers
-        encoder = replace(encoder, fusion="gated" if gated else "replace")
-    return TransformerArchitecture(found, inputs, encoder)
-
-
-def load_weights(network: nn.Module, weights: Mapping[str, Tensor], edges: Sequence[str]) -> None:
-    """Start from another model's weights. A type of edge that it lacked keeps its fresh vectors.
-
-    edges: that model's `encoder.edges`
-    """
-    ours, weights, theirs = network.state_dict(), dict(weights), relations_of(edges)
-    for name in ours.keys() & weights.keys():
-        if name.endswith("attention.relations.weight") and isinstance(network, SpanModel):
-            pairs = zip(network.encoder.relations, ours[name], strict=True)
-            known = dict(zip(theirs, weights[name], strict=False))
-            weights[name] = torch.stack([known.get(label, fresh) for label, fresh in pairs])
-    shapes = ({(name, x.shape) for name, x in state.items()} for state in (ours, weights))
-    if unlike := sorted(name for name, _ in set.symmetric_difference(*shapes)):
+    if settings["custom_encoder"] and custom_encoder is None:
         raise IsdgError(
-            f"the checkpoint to start from has other layers than this model, such as {unlike[0]}. "
-            "Leave out the settings of model.encoder and model.documentqa; it brings its own."
+            f"this model was trained with the encoder {quoted(settings['custom_encoder'])}, "
+            "and a stored model never decides what code runs. Pass the encoder again: as "
+            "model.custom_encoder in a run, or custom_encoder= to `isdg.load`."
         )
-    network.load_state_dict(weights)
+    backbone = backbone.with_config(settings["backbone_config"])
+    backbone.check_window(inputs.window)
+    return TransformerArchitecture(backbone, inputs, encoder_config(settings), custom_encoder)
+
+
+def _modernbert_transform(backbone: Backbone) -> nn.Module:
+    from transformers.models.modernbert.modeling_modernbert import ModernBertPredictionHead
+
+    return ModernBertPredictionHead(backbone.config)  # type: ignore[arg-type]
+
+
+def _with_new_relations(
+    network: SpanModel, weights: Mapping[str, Tensor], edges: Sequence[str]
+) -> dict[str, Tensor]:
+    """A type of edge that the weights' own `edges` lack keeps the network's fresh vectors."""
+    ours, found = network.state_dict(), dict(weights)
+    for name in ours.keys() & weights.keys():
+        if name.startswith("encoder.local_blocks") and name.endswith("attention.relations.weight"):
+            known = dict(zip(relations_of(edges), weights[name], strict=False))
+            pairs = zip(network.encoder.relations, ours[name], strict=True)  # type: ignore[arg-type]
+            found[name] = torch.stack([known.get(label, fresh) for label, fresh in pairs])
+    return found
+
+
+def _load(network: nn.Module, weights: Mapping[str, Tensor], skipped: Set[str]) -> None:
+    """Load the weights of all but the `skipped` modules, or name one that does not fit."""
+    ours, theirs = (
+        {name: x for name, x in state.items() if name.partition(".")[0] not in skipped}
+        for state in (network.state_dict(), weights)
+    )
+    shapes = ({(name, x.shape) for name, x in state.items()} for state in (ours, theirs))
+    if unlike := sorted(name for name, _ in set.symmetric_difference(*shapes)):
+        raise RuntimeError(f"{unlike[0]} differs")
+    network.load_state_dict(theirs, strict=False)

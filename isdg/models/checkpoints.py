@@ -1,7 +1,7 @@
 """What a checkpoint holds besides Lightning's own entries, and how it is read."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,71 +9,59 @@ import torch
 
 from isdg.core.errors import IsdgError
 from isdg.core.files import check_format
+from isdg.models.bases import Base
 from isdg.models.settings import DataDefaults, model_settings, no_answer_threshold
+from isdg.models.stored import StoredModel
+from isdg.nn.lora import plain_name
 
-FORMAT = 3
-
-
-@dataclass(frozen=True)
-class Extras:
-    """The entry `isdg` of a checkpoint. With it, a checkpoint needs neither hub nor folder.
-
-    backbone:            the backbone's config and tokeniser files; none for DocumentQA
-    no_answer_threshold: tuned at the latest validation
-    scores:              of the latest validation, by set
-    data:                what its training data was made with
-    training:            what tells its fit from another, such as a digest of the data
-    """
-
-    backbone: dict[str, str]
-    no_answer_threshold: float | None
-    scores: dict[str, dict[str, Any]]
-    data: DataDefaults = field(default_factory=DataDefaults)
-    training: dict[str, Any] = field(default_factory=dict)
-
-    def to_entry(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self)}
+FORMAT = 4
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    """A checkpoint's content, with its tensors mapped rather than read.
+def checkpoint_entry(model: StoredModel) -> dict[str, Any]:
+    """The entry `isdg` of a checkpoint: all but the settings and weights, which Lightning keeps."""
+    return {
+        "format": FORMAT,
+        "backbone": dict(model.files),
+        "bases": [base.record for base in model.bases],
+        "no_answer_threshold": model.no_answer_threshold,
+        "scores": model.scores,
+        "data": asdict(model.data),
+        "training": model.training,
+    }
 
-    vectors, vocabulary: as in `Export`; they are not in the file
-    """
 
-    settings: dict[str, Any]
-    extras: Extras
-    weights: Mapping[str, torch.Tensor]
-    data_position: dict[str, Any] | None
-    vectors: Mapping[str, str] = field(default_factory=dict)
-    vocabulary: int | None = None
+def read_checkpoint(path: Path, base: str | Path | None = None) -> StoredModel:
+    """The model in a file, with its tensors mapped rather than read. base: see `Base.find`"""
+    try:
+        stored = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        check_format(path, stored["isdg"]["format"], FORMAT)
+        return model_in(stored, str(path), base)
+    except IsdgError:
+        raise
+    except Exception as error:  # a damaged archive or pickle can raise anything
+        raise IsdgError(
+            f"{path} is not an isdg checkpoint, or is damaged. Give a .ckpt file that "
+            "`isdg fit` wrote, or its run folder."
+        ) from error
 
-    @classmethod
-    def read(cls, path: Path) -> "Checkpoint":
-        try:
-            stored = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
-            check_format(path, stored["isdg"]["format"], FORMAT)
-            return cls.of(stored)
-        except IsdgError:
-            raise
-        except Exception as error:  # a damaged archive or pickle can raise anything
-            raise IsdgError(
-                f"{path} is not an isdg checkpoint, or is damaged. Give a .ckpt file that "
-                "`isdg fit` wrote, or its run folder."
-            ) from error
 
-    @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> "Checkpoint":
-        """stored: as Lightning saves it"""
-        entry = stored["isdg"]
-        extras = Extras(
-            backbone=dict(entry["backbone"]),
-            no_answer_threshold=no_answer_threshold(entry["no_answer_threshold"]),
-            scores=dict(entry["scores"]),
-            data=DataDefaults.read(entry.get("data")),
-            training=dict(entry.get("training", {})),
-        )
-        weights = {key.removeprefix("network."): x for key, x in stored["state_dict"].items()}
-        settings = model_settings(stored["hyper_parameters"])
-        return cls(settings, extras, weights, stored.get("QADataModule"))
+def model_in(checkpoint: Mapping[str, Any], name: str, base: str | Path | None) -> StoredModel:
+    """checkpoint: as Lightning saves it"""
+    entry, state = checkpoint["isdg"], checkpoint["state_dict"]
+    return StoredModel(
+        name=name,
+        settings=model_settings(checkpoint["hyper_parameters"]),
+        files=dict(entry["backbone"]),
+        own_weights={network_name(key): tensor for key, tensor in state.items()},
+        bases=tuple(Base.find(record, base) for record in entry.get("bases", ())),
+        no_answer_threshold=no_answer_threshold(entry["no_answer_threshold"]),
+        data=DataDefaults.read(entry.get("data")),
+        scores=dict(entry["scores"]),
+        training=dict(entry.get("training", {})),
+        data_position=checkpoint.get("QADataModule"),
+    )
+
+
+def network_name(key: str) -> str:
+    """What a stored model calls the tensor with this key in a checkpoint's `state_dict`."""
+    return plain_name(key.removeprefix("network."))

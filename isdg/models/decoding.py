@@ -106,6 +106,18 @@ class Decoder:
         return found
 
 
+def best_threshold(no_answer: np.ndarray, gains: np.ndarray) -> float:
+    """Halfway between the last score worth answering and the first that is not.
+
+    no_answer: (questions,) between 0 and 1
+    gains:     (questions,) what answering earns over abstaining
+    """
+    levels, level_of = np.unique(no_answer, return_inverse=True)
+    answered = np.append(0, np.bincount(level_of, gains).cumsum()).argmax()
+    bounds = np.concatenate([[0], levels, [1]])
+    return float(bounds[answered : answered + 2].mean())
+
+
 class _Span(NamedTuple):
     logit: float
     context: int

@@ -10,6 +10,7 @@ from isdg.core.errors import IsdgError
 from isdg.evaluation.runs import require_checkpoint
 
 EXPORT_SETTINGS = "isdg.json"
+ADAPTER_CONFIG = "adapter_config.json"
 TOKENIZER_FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
@@ -28,32 +29,40 @@ _HUB_FILES = (
     *TOKENIZER_FILES,
     "config.json",
     "model*.safetensors*",
+    ADAPTER_CONFIG,
+    "adapter_model.safetensors",
     "isdg.*",
+    "stitch.json",
     "vectors/*",
 )
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.ckpt)", re.ASCII)
+HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.ckpt)", re.ASCII)
 
 
-def find_model(name: str | Path, prefer: str = "best") -> Path:
+def find_model(name: str | Path, prefer: str = "best", revision: str | None = None) -> Path:
     """A .ckpt file, or the folder of an export or of a Hugging Face checkpoint.
 
     name:   one of those, a run, a folder of runs, or (as a `str`) a name on the Hugging Face Hub
-    prefer: of a run's checkpoints
+    prefer: which of a run's checkpoints is taken
     """
     if name == "":  # an unset shell variable, which `Path` takes for the current folder
         raise _no_model('""', "the name is empty")
     path = Path(name).expanduser()
-    if (path / EXPORT_SETTINGS).exists() or (path / "config.json").exists():
+    if any((path / file).exists() for file in (EXPORT_SETTINGS, ADAPTER_CONFIG, "config.json")):
         return path
     if path.exists():
         return require_checkpoint(path, prefer)
-    if isinstance(name, str) and _HUB_NAME.fullmatch(name):
-        return _download(name)
+    if isinstance(name, str) and HUB_NAME.fullmatch(name):
+        return download(name, revision)
     raise _no_model(name, "there is no such file or folder")
 
 
-def _download(name: str) -> Path:
-    """Into the Hub's own cache, which serves alone where there is no network."""
+def check_new_folder(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise IsdgError(f"{folder} already exists. Name a new folder, or remove this one.")
+
+
+def download(name: str, revision: str | None = None, *, cached_only: bool = False) -> Path:
+    """Fetch a model into the Hub's own cache, which serves alone where there is no network."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import tqdm
 
@@ -62,7 +71,13 @@ def _download(name: str) -> Path:
 
     def fetch(*patterns: str) -> Path:
         return Path(
-            snapshot_download(name, allow_patterns=[*patterns], tqdm_class=OnlyWhileDownloading)
+            snapshot_download(
+                name,
+                revision=revision,
+                allow_patterns=[*patterns],
+                local_files_only=cached_only,
+                tqdm_class=OnlyWhileDownloading,
+            )
         )
 
     try:
@@ -77,6 +92,6 @@ def _download(name: str) -> Path:
 
 def _no_model(name: str | Path, reason: str) -> IsdgError:
     return IsdgError(
-        f"no checkpoint at {printable(name)}: {reason}. Give a question-answering model's name on "
+        f"no checkpoint at {printable(name)}: {reason}. Give a model's name on "
         "the Hub or its folder, an export, a .ckpt file or a run."
     )

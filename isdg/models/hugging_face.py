@@ -1,101 +1,168 @@
-"""A model without added layers is a Hugging Face question-answering model, and the other way."""
+"""Reading a published Hugging Face model, and writing a model without added layers as one."""
 
 import json
 import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import transformers
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from isdg.config import NO_LAYERS, InputConfig
 from isdg.core.errors import IsdgError
-from isdg.models.architectures import Architecture, TransformerArchitecture
-from isdg.models.finding import TOKENIZER_FILES
-from isdg.nn.backbone import Backbone, with_weights
-from isdg.nn.backbone_files import inert
+from isdg.models.architectures import TransformerArchitecture
+from isdg.models.finding import ADAPTER_CONFIG, TOKENIZER_FILES, find_model
+from isdg.nn.backbone import Backbone, encoder_class, loading, with_weights, without_pooler
+from isdg.nn.backbone_files import sanitized
 from isdg.nn.batch import Batch
-from isdg.nn.model import SpanModel
 
-_HEAD = "qa_outputs"
 _UNANSWERABLE = {
     "Who built the bridge?": "It rained all day.",
     "When was she born?": "Otters eat crabs and mussels.",
     "How many goals did he score?": "The soup is cold.",
 }
+_HEAD = {"qa_outputs": "head"}
+_MODERNBERT_HEAD = {"head": "transform", "classifier": "head"}
+"""What `SpanModel` calls each module that Transformers puts on top of the encoder."""
 
 
-def read(name: str, folder: Path) -> tuple[TransformerArchitecture, SpanModel, bool]:
-    """The last result says whether it was trained to abstain. name: what the user calls it"""
-    backbone = _backbone(name, folder)
-    train = f"Train one on it with `isdg fit --model.backbone {name}`, or choose another model."
-    if "ForQuestionAnswering" not in str(backbone.config.architectures):
-        raise IsdgError(f"{name} has no span head, so it cannot answer questions. {train}")
-    unlike = IsdgError(
-        f"isdg reads a span head that is one linear layer on an encoder, and {name} "
-        f"({backbone.config.model_type}) answers in another way. {train}"
-    )
-    if not backbone.answers_questions or backbone.tokenizer.pad_token is None:
-        raise unlike
-    model, missing = backbone.published(folder)
-    if missing:
-        raise IsdgError(f"the span head of {name} has no weights, so it cannot answer. {train}")
-    if not isinstance(head := getattr(model, _HEAD, None), nn.Linear):
-        raise unlike
-    network = SpanModel(model.base_model, NO_LAYERS, head)
-    if not _same_logits(backbone, network, model):
-        raise unlike
-    # As in Transformers' examples, windows of 384 overlap by about 128 subtokens of context.
-    window = min(InputConfig.window, backbone.positions, backbone.tokenizer.model_max_length)
-    inputs = InputConfig(
-        window=window,
-        step=window * 5 // 8,
-        question_length=min(InputConfig.question_length, window // 4),
-    )
-    architecture = TransformerArchitecture(backbone, inputs, NO_LAYERS)
-    return architecture, network, _abstains(backbone, model, window)
+class Published(NamedTuple):
+    """Transformers' own model with its published weights.
+
+    has_head: whether those include a span head, of whatever kind
+    """
+
+    backbone: Backbone
+    model: Any
+    has_head: bool
+
+    @classmethod
+    def read(cls, backbone: Backbone, folder: Path, *, as_reader: bool = False) -> "Published":
+        config = backbone.config
+        reads = as_reader or may_have_head(backbone)
+        with_top = reads or config.model_type == "modernbert"  # its `head` is pretrained too
+        kind = transformers.AutoModelForQuestionAnswering if with_top else encoder_class(config)
+        with loading(backbone.name):
+            model, report = kind.from_pretrained(
+                folder,
+                config=config,
+                dtype=torch.float32,
+                output_loading_info=True,
+                trust_remote_code=False,
+                weights_only=True,
+            )
+        missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+        encoder = f"{model.base_model_prefix}." if with_top else ""
+        if lacking := [key for key in missing if key.startswith(encoder)]:
+            raise IsdgError(
+                f"{backbone.name} has no weights for {len(lacking)} of its tensors, such as "
+                f"{lacking[0]}. Fetch it again, or choose another model."
+            )
+        without_pooler(model.base_model)
+        return cls(backbone, model.eval(), reads and not missing)
+
+    @classmethod
+    def read_adapter(cls, name: str, folder: Path) -> "Published":
+        """The base that a PEFT adapter names, with the adapter merged into it."""
+        import peft
+
+        with loading(name):
+            settings = json.loads((folder / ADAPTER_CONFIG).read_bytes())
+            base_name = settings["base_model_name_or_path"] or ""
+            # `megatron_config` would make peft import a module that the file names.
+            if settings["peft_type"] != "LORA" or settings.get("megatron_config"):
+                raise IsdgError(
+                    f"{name} is no plain LoRA adapter. Merge it with peft's `merge_and_unload`, "
+                    "and give the folder that you save that in."
+                )
+        try:
+            base_folder = find_model(base_name, revision=settings.get("revision"))
+        except IsdgError as error:
+            raise IsdgError(f"the adapter {name} needs its base model: {error}") from error
+        if (base_folder / ADAPTER_CONFIG).exists():
+            raise IsdgError(f"the base of the adapter {name} is an adapter too. Merge that first.")
+        base = cls.read(read_backbone(name, base_folder), base_folder, as_reader=True)
+        with loading(name):
+            names = load_file(folder / "adapter_model.safetensors")
+            adapted = peft.PeftModel.from_pretrained(base.model, folder, torch_device="cpu")
+            model = adapted.merge_and_unload()
+        brings_head = any(key.endswith(("qa_outputs.weight", "classifier.weight")) for key in names)
+        return cls(base.backbone, model.eval(), base.has_head or brings_head)
+
+    @property
+    def weights(self) -> dict[str, Tensor]:
+        """The weights by their names in `SpanModel`."""
+        model = self.model
+        weights = dict(model.base_model.state_dict(prefix="backbone."))
+        for theirs, ours in _top_names(self.backbone).items():
+            if isinstance(module := getattr(model, theirs, None), nn.Module):
+                weights |= module.state_dict(prefix=f"{ours}.")
+        return weights
+
+    @property
+    def inputs(self) -> InputConfig:
+        """As in Transformers' examples, windows of 384 overlap by about 128 subtokens."""
+        backbone = self.backbone
+        window = min(InputConfig.window, backbone.positions, backbone.tokenizer.model_max_length)
+        question = min(InputConfig.question_length, window // 4)
+        return InputConfig(window=window, step=window * 5 // 8, question_length=question)
+
+    @torch.no_grad()
+    def answers_as_span_model(self) -> bool:
+        """Some classes do more than their weights show: Longformer marks the question, for one."""
+        pair = self.backbone.tokenizer("a", "b c", return_tensors="pt")
+        architecture = TransformerArchitecture(self.backbone, InputConfig(), NO_LAYERS)
+        try:
+            network = architecture.network(self.weights).eval()
+            ours = network(Batch.of_tokens(pair))
+            return torch.allclose(ours, self._logits(pair), atol=1e-4)
+        except (ValueError, TypeError, AttributeError, RuntimeError):  # it wants an image, say
+            return False
+
+    @torch.no_grad()
+    def abstains(self) -> bool:
+        """Whether the null position wins on questions that plainly have no answer.
+
+        No config tells SQuAD 2 from SQuAD 1, whose models know the null only from long contexts.
+        """
+        pairs: Any = self.backbone.tokenizer(
+            [*_UNANSWERABLE.items()],
+            padding=True,
+            padding_side="right",
+            truncation=True,
+            max_length=self.inputs.window,
+            return_tensors="pt",
+        )
+        starts, ends = self._logits(pairs).unbind(-1)
+        outside = torch.tensor(
+            [[text != 1 for text in one.sequence_ids] for one in pairs.encodings]
+        )
+        best_start = starts.masked_fill(outside, -torch.inf).cummax(1).values
+        best = (best_start + ends.masked_fill(outside, -torch.inf)).amax(1)
+        return int((starts[:, 0] + ends[:, 0] > best).sum()) > len(_UNANSWERABLE) / 2
+
+    def _logits(self, pairs: Mapping[str, Tensor]) -> Tensor:
+        """pairs: (windows, tokens) each, from the tokeniser; returns: (windows, tokens, 2)"""
+        typed = getattr(self.backbone.config, "type_vocab_size", 2) > 1
+        inputs = {name: ids for name, ids in pairs.items() if typed or name != "token_type_ids"}
+        output = self.model.eval()(**inputs, return_dict=True)
+        return torch.stack([output.start_logits, output.end_logits], -1)
 
 
-def converted(
-    architecture: Architecture, network: nn.Module
-) -> tuple[str, dict[str, Tensor]] | None:
-    """The class of Transformers that computes just what this network does, if there is one, and
-    the weights by their names there."""
-    if not isinstance(architecture, TransformerArchitecture) or not isinstance(network, SpanModel):
-        return None
-    backbone, encoder = architecture.backbone, architecture.encoder
-    kinds = transformers.MODEL_FOR_QUESTION_ANSWERING_MAPPING
-    added = encoder.has_layers or encoder.early or encoder.entities or encoder.fusion == "gated"
-    if added or backbone.is_t5 or type(backbone.config) not in kinds:
-        return None
-    kind: Any = kinds[type(backbone.config)]
-    weights = {
-        **network.backbone.state_dict(prefix=f"{kind.base_model_prefix}."),
-        **network.head.state_dict(prefix=f"{_HEAD}."),
-    }
-    try:
-        model = with_weights(kind, backbone.config, weights)
-    except RuntimeError:
-        return None
-    return (kind.__name__, weights) if _same_logits(backbone, network, model) else None
+def may_have_head(backbone: Backbone) -> bool:
+    """Whether its config leaves room for a span head. T5's is on the decoder, which is not used."""
+    names = backbone.config.architectures
+    named = not names or any(name.endswith("ForQuestionAnswering") for name in names)
+    known = type(backbone.config) in transformers.MODEL_FOR_QUESTION_ANSWERING_MAPPING
+    return named and known and not backbone.is_t5
 
 
-def under_own_names(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Undoes the names of `converted`. Others stay as they are."""
-    if f"{_HEAD}.weight" not in weights:
-        return dict(weights)
-    parts = {name: name.split(".", 1) for name in weights}
-    return {
-        f"{'head' if first == _HEAD else 'backbone'}.{rest}": weights[name]
-        for name, (first, rest) in parts.items()
-    }
-
-
-def _backbone(name: str, folder: Path) -> Backbone:
-    """From a copy of its files without the keys that Transformers would obey."""
+def read_backbone(name: str, folder: Path) -> Backbone:
+    """Read a copy of the folder's config and tokeniser, without the unsafe keys."""
     with tempfile.TemporaryDirectory() as copy:
         try:
             config = json.loads((folder / "config.json").read_bytes())
@@ -109,8 +176,8 @@ def _backbone(name: str, folder: Path) -> Backbone:
             for file in filter(
                 Path.is_file, map(folder.joinpath, ("config.json", *TOKENIZER_FILES))
             ):
-                if file.suffix == ".json":
-                    text = inert(file.name, file.read_text("utf-8"))
+                if file.suffix == ".json" and file.name != "tokenizer.json":
+                    text = sanitized(file.name, file.read_text("utf-8"))
                     Path(copy, file.name).write_text(text, "utf-8")
                 else:
                     shutil.copyfile(file, Path(copy, file.name))
@@ -123,50 +190,40 @@ def _backbone(name: str, folder: Path) -> Backbone:
             ) from error
 
 
-@torch.no_grad()
-def _abstains(backbone: Backbone, model: nn.Module, window: int) -> bool:
-    """No config tells SQuAD 2 from SQuAD 1, whose models know the null only from long contexts."""
-    pairs = backbone.tokenizer(
-        [*_UNANSWERABLE.items()],
-        padding=True,
-        padding_side="right",
-        truncation=True,
-        max_length=window,
-        return_tensors="pt",
-    )
-    starts, ends = _logits(backbone, model, pairs).unbind(-1)
-    outside = torch.tensor([[text != 1 for text in pair.sequence_ids] for pair in pairs.encodings])
-    best_start = starts.masked_fill(outside, -torch.inf).cummax(1).values
-    best = (best_start + ends.masked_fill(outside, -torch.inf)).amax(1)
-    return int((starts[:, 0] + ends[:, 0] > best).sum()) > len(_UNANSWERABLE) / 2
+def converted(
+    backbone: Backbone, weights: Mapping[str, Tensor]
+) -> tuple[str, dict[str, Tensor]] | None:
+    """Transformers' class that computes what these weights do, and their names there, if any does.
 
-
-@torch.no_grad()
-def _same_logits(backbone: Backbone, network: SpanModel, model: nn.Module) -> bool:
-    """Some classes do more than their weights show: Longformer's marks the question, for one."""
-    pair = backbone.tokenizer("a", "b c", return_tensors="pt")
-    ids = pair["input_ids"]
-    zeros = torch.zeros_like(ids)
-    batch = Batch(
-        ids=ids,
-        types=pair.get("token_type_ids", zeros),
-        mask=zeros == 0,
-        upos=zeros,
-        sentences=zeros,
-        answers=zeros,
-        edges=None,
-        outgoing=None,
-        incoming=None,
-    )
+    weights: those of a model without syntax
+    """
+    kinds = transformers.MODEL_FOR_QUESTION_ANSWERING_MAPPING
+    if backbone.stitch or backbone.is_t5 or type(backbone.config) not in kinds:
+        return None
+    kind: Any = kinds[type(backbone.config)]
+    names = {ours: theirs for theirs, ours in _top_names(backbone).items()}
+    names["backbone"] = kind.base_model_prefix
     try:
-        return torch.allclose(network.eval()(batch), _logits(backbone, model, pair), atol=1e-4)
-    except (ValueError, TypeError, AttributeError, RuntimeError):  # it wants an image, say
-        return False
+        renamed = _renamed(weights, names.__getitem__)
+        model = Published(backbone, with_weights(kind, backbone.config, renamed), has_head=True)
+    except (KeyError, RuntimeError):
+        return None
+    return (kind.__name__, renamed) if model.answers_as_span_model() else None
 
 
-def _logits(backbone: Backbone, model: nn.Module, pairs: Mapping[str, Tensor]) -> Tensor:
-    """pairs: (windows, tokens) each, from the tokeniser; returns: (windows, tokens, 2)"""
-    typed = getattr(backbone.config, "type_vocab_size", 2) > 1
-    inputs = {name: ids for name, ids in pairs.items() if typed or name != "token_type_ids"}
-    output = model.eval()(**inputs, return_dict=True)
-    return torch.stack([output.start_logits, output.end_logits], -1)
+def under_own_names(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Undo the names of `converted`. Other weights keep their names."""
+    for last, top in (("qa_outputs", _HEAD), ("classifier", _MODERNBERT_HEAD)):
+        if f"{last}.weight" in weights:
+            return _renamed(weights, lambda first, top=top: top.get(first, "backbone"))
+    return dict(weights)
+
+
+def _top_names(backbone: Backbone) -> dict[str, str]:
+    return _MODERNBERT_HEAD if backbone.config.model_type == "modernbert" else _HEAD
+
+
+def _renamed(weights: Mapping[str, Tensor], rename: Any) -> dict[str, Tensor]:
+    """rename: gives the new name of a top-level module"""
+    parts = {name: name.split(".", 1) for name in weights}
+    return {f"{rename(first)}.{rest}": weights[name] for name, (first, rest) in parts.items()}

@@ -1,5 +1,6 @@
 """Answering new questions with any model."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import groupby
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, overload
 
 import torch
+from torch import nn
 
 from isdg.config import DecodingConfig
 from isdg.core.devices import usable_device
@@ -18,14 +20,19 @@ from isdg.core.schema import Answer, DocumentAnswer, Example
 from isdg.features.annotators import ANY_LANGUAGE, AnnotatorConfig, vector_files
 from isdg.features.preprocessing import Preprocessor, languages
 from isdg.graph.edge_types import EdgeType
+from isdg.models.cards import abstention, model_name
 from isdg.models.collection import Documents
 from isdg.models.decoding import Decoded
 from isdg.models.inference import WindowScorer
-from isdg.models.loading import load_model
+from isdg.models.loading import read_model
+from isdg.models.networks import trained_network
 from isdg.models.search import DocumentSearch
+from isdg.models.stored import StoredModel
 from isdg.parsing import Parser, make_parser
 from isdg.retrieval import RankerName, RetrieverName
 from isdg.retrieval.embedding import DEFAULT_MODEL
+
+log = logging.getLogger(__name__)
 
 Texts = str | Sequence[str]
 """One value for every question, or a value for each."""
@@ -56,11 +63,16 @@ class Reader:
         tagger: For a model that reads entities: `spacy`, `stanza`, or either with a name.
         vectors: For DocumentQA: the word vectors of the contexts, or a file by language.
         edge_types: For a model that was trained with types of edge that are not built in.
+        custom_encoder: For a model that was trained with an encoder of your own: a new instance.
+
+    Attributes:
+        syntax: The model's `model.syntax`.
+        no_answer_threshold: The threshold in use, or None for a reader that always answers.
     """
 
     def __init__(
         self,
-        model: str | Path,
+        model: str | Path | StoredModel,
         *,
         parser: str | Parser | None = None,
         device: str | torch.device | None = None,
@@ -77,6 +89,7 @@ class Reader:
         tagger: str | None = None,
         vectors: str | Path | Mapping[str, str | Path] | None = None,
         edge_types: Sequence[EdgeType] = (),
+        custom_encoder: nn.Module | None = None,
     ) -> None:
         sizes = {"batch_size": batch_size, "top_documents": top_documents, "paragraphs": paragraphs}
         for name, size in (sizes | {"paragraph_words": paragraph_words}).items():
@@ -84,13 +97,14 @@ class Reader:
                 raise IsdgError(f"{name} must be at least 1.")
         self._device = usable_device(device)
         parser = parser and make_parser(parser, str(self._device))
-        loaded = load_model(model)
-        self._architecture = loaded.architecture
+        loaded = model if isinstance(model, StoredModel) else read_model(model)
+        self._architecture, network = trained_network(loaded, custom_encoder)
+        self.syntax: str = loaded.settings["syntax"]
 
-        featurizer = loaded.architecture.featurizer(edge_types)
-        self._score = WindowScorer(loaded.network, self._device, batch_size)
+        featurizer = self._architecture.featurizer(edge_types)
+        self._score = WindowScorer(network, self._device, batch_size)
         if int8:
-            self._score.use_int8(featurizer, loaded.architecture.collator())
+            self._score.use_int8(featurizer, self._architecture.collator())
         self._preprocessor = Preprocessor(featurizer, device=str(self._device), on_disk=False)
         if featurizer.needs_parses:
             parser = parser or loaded.data.default_parser(new_text=True)
@@ -107,10 +121,13 @@ class Reader:
         decoding = DecodingConfig(
             max_answer_length=max_answer_length, no_answer_threshold=no_answer_threshold
         )
-        self._decode = loaded.architecture.decoder(decoding)
-        self._threshold = (
+        self._decode = self._architecture.decoder(decoding)
+        self.no_answer_threshold = (
             loaded.no_answer_threshold if no_answer_threshold is None else no_answer_threshold
         )
+        if loaded is not model:
+            verdict = abstention(self.no_answer_threshold)
+            log.info("Model: %s. %s", model_name(loaded.settings), verdict)
         self._search = DocumentSearch(
             retriever=retriever,
             ranker=ranker,
@@ -120,6 +137,11 @@ class Reader:
             paragraph_words=paragraph_words or loaded.data.paragraph_words,
             device=str(self._device),
         )
+
+    @property
+    def abstains(self) -> bool:
+        """Whether it may say that a text holds no answer."""
+        return self.no_answer_threshold is not None and self.no_answer_threshold < 1
 
     @overload
     def __call__(  # type: ignore[overload-overlap]
@@ -197,7 +219,9 @@ class Reader:
         )
 
         def read(some: list[Example]) -> Iterator[list[tuple[Answer, int | None]]]:
-            return (one.located(self._threshold)[:top_k] for one in self._read(some, top_k))
+            return (
+                one.located(self.no_answer_threshold)[:top_k] for one in self._read(some, top_k)
+            )
 
         answers: list[Any]
         if documents is None:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
-from isdg.config import STORED_GROUPS, completed, group_of
+from isdg.config import STORED_GROUPS, Syntax, group_of, with_defaults
 from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.parsing import Parser
@@ -72,12 +72,17 @@ def model_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
 
     A value of the wrong type is a `ValueError`, for the caller to report as damage.
     """
-    settings = completed(stored)
-    if unknown := settings.keys() - {"reader", "backbone", "backbone_config", *STORED_GROUPS}:
+    settings = with_defaults({"backbone": "", **stored})
+    plain = {"reader", "backbone", "backbone_config", "syntax", "custom_encoder"}
+    if unknown := settings.keys() - plain - STORED_GROUPS.keys():
         raise _newer(unknown)
     if settings["reader"] not in ("transformer", "documentqa"):
         raise ValueError("its reader is unknown")
-    if not isinstance(settings.get("backbone", ""), str):
+    if settings["syntax"] not in get_args(Syntax):
+        raise ValueError("its syntax is unknown")
+    if not isinstance(settings["custom_encoder"], str | None):
+        raise ValueError("its custom_encoder is no name")
+    if not isinstance(settings["backbone"], str):
         raise ValueError("its backbone has no name")
     overrides = settings.get("backbone_config")
     if not isinstance(overrides, dict | None) or '"class_path"' in json.dumps(overrides):
@@ -102,7 +107,7 @@ def _checked(kind: Any, values: Mapping[str, Any], name: str) -> dict[str, Any]:
         raise ValueError(str(error)) from None
     if any(isinstance(value, str) and value != typed[key] for key, value in values.items()):
         raise ValueError(f"its {name} has a number written as text")  # as only a config may
-    return typed
+    return {key: typed[key] for key in values}
 
 
 def _harmless(role: str, name: str) -> str:

@@ -8,10 +8,12 @@ import json
 import re
 from typing import Any
 
-FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
-"""All that a backbone needs besides its weights."""
+STITCH_FILE = "stitch.json"
+TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
+FILES = ("config.json", STITCH_FILE, *TOKENIZER)
+"""All that a backbone needs besides its weights. Only a stitched one has the second."""
 
-_OBEYED = re.compile(
+_UNSAFE = re.compile(
     r".*(implementation.*|name_or_path|_files?|_path)|auto_map|custom_pipelines|processor_class"
     r"|quantization_config|backbone|backbone_config|fusion_config|kernel_config|init_inputs"
     r"|trust_remote_code|transformers_weights|local_files_only|_?auto_class|__.*__"
@@ -19,19 +21,19 @@ _OBEYED = re.compile(
 _TOKENIZER_CLASS = re.compile(r"(?!Auto|Rag)\w+Tokenizer(Fast)?|TokenizersBackend")
 
 
-def inert(name: str, text: str) -> str:
-    """name, text: of one of a backbone's JSON files"""
-    if name not in ("config.json", "tokenizer_config.json", "special_tokens_map.json"):
+def sanitized(name: str, text: str) -> str:
+    """The text of the backbone's JSON file `name`, without the unsafe keys."""
+    if name not in ("config.json", STITCH_FILE, "tokenizer_config.json", "special_tokens_map.json"):
         return text  # a vocabulary
-    values = json.loads(text, object_hook=_without_obeyed_keys)
+    values = json.loads(text, object_hook=_without_unsafe_keys)
     return json.dumps(values, indent=2, ensure_ascii=False) + "\n"
 
 
-def is_obeyed(key: str) -> bool:
-    return bool(_OBEYED.fullmatch(key))
+def is_unsafe_key(key: str) -> bool:
+    return bool(_UNSAFE.fullmatch(key))
 
 
-def _without_obeyed_keys(values: dict[str, Any]) -> dict[str, Any]:
+def _without_unsafe_keys(values: dict[str, Any]) -> dict[str, Any]:
     if (name := values.get("tokenizer_class")) and not _TOKENIZER_CLASS.fullmatch(name):
         raise ValueError(f"{name!r} is not a tokeniser")
-    return {key: value for key, value in values.items() if not is_obeyed(key)}
+    return {key: value for key, value in values.items() if not is_unsafe_key(key)}

@@ -1,5 +1,6 @@
 """What the network reads. A node is a position in the flattened (windows x tokens) grid."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -53,6 +54,14 @@ class Batch(NamedTuple):
     groups: Tensor | None = None
     entities: Tensor | None = None
     flags: Tensor | None = None
+
+    @classmethod
+    def of_tokens(cls, encoded: Mapping[str, Tensor]) -> "Batch":
+        """A batch without syntax or labels. encoded: a tokeniser's (windows, tokens) tensors"""
+        ids = encoded["input_ids"]
+        zeros = torch.zeros_like(ids)
+        types, mask = encoded.get("token_type_ids", zeros), encoded.get("attention_mask", zeros + 1)
+        return cls(ids, types, mask.bool(), zeros, zeros, zeros, None, None, None)
 
     def to(self, device: torch.device | str) -> Self:
         return _moved(self, device)

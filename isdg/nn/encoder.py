@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from isdg.config import EncoderConfig
+from isdg.core.errors import IsdgError
 from isdg.graph.relations import NO_TAG, relations_of
 from isdg.nn.batch import Batch
 from isdg.nn.block import PlainBlock
@@ -67,6 +68,33 @@ class IsdgEncoder(nn.Module):
         if self.checkpointing and self.training:
             return checkpoint(block, *inputs, use_reentrant=False)
         return block(*inputs)
+
+
+class CustomEncoder(nn.Module):
+    """A user's module in the place of the ISDG encoder, behind the same gate.
+
+    The module is called as `IsdgEncoder` is. Its `width`, if it has one, is that of its output.
+    """
+
+    def __init__(self, module: nn.Module, backbone_width: int, config: EncoderConfig) -> None:
+        super().__init__()
+        self.module = module
+        self._module_width: int = getattr(module, "width", backbone_width)
+        self.gate = None
+        if config.fusion == "gated":
+            self.gate = Gate(self._module_width, backbone_width).apply(initialise)
+        self.width = self._module_width if self.gate is None else backbone_width
+
+    def forward(self, hidden: Tensor, batch: Batch) -> Tensor:
+        """hidden: (windows, tokens, backbone width); returns: (windows, tokens, width)"""
+        z = self.module(hidden, batch)
+        if getattr(z, "shape", None) != (expected := (*hidden.shape[:2], self._module_width)):
+            found = tuple(z.shape) if isinstance(z, Tensor) else type(z).__name__
+            raise IsdgError(
+                f"model.custom_encoder returned {found}, not a tensor of shape {expected}. For "
+                "another width than the backbone's, give the module the attribute `width`."
+            )
+        return z if self.gate is None else self.gate(hidden, z)
 
 
 class Gate(nn.Module):

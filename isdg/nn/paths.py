@@ -20,6 +20,8 @@ class PathLSTM(nn.Module):
         """symbols: (nodes + relations, width); returns each path's last state (nodes, state)"""
         inputs = self.input(symbols).index_select(0, paths.symbols).split(paths.sizes)
         state, cell = _cell(inputs[0], None)
+        if len(inputs) == 1:  # DDP wants a gradient for every weight, also where no path goes on
+            state = state + 0 * self.recurrent.weight.sum()
         states = [state]
         for gates, parents in zip(inputs[1:], paths.parents.split(paths.sizes)[1:], strict=True):
             gates = gates + self.recurrent(state.index_select(0, parents).to(symbols.dtype))

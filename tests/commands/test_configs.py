@@ -13,8 +13,10 @@ import pytest
 import yaml
 
 from isdg.commands.prepare import PrepareCLI
-from isdg.config import EncoderConfig
+from isdg.config import EncoderConfig, encoder_config
+from isdg.lightning_modules.configured import given_settings
 from isdg.lightning_modules.sharding import is_block
+from isdg.models.resolving import resolve_settings
 from isdg.nn.model import SpanModel
 from tests.conftest import ROOT
 from tests.support.builders import tiny_bert, tiny_mt5, write_squad
@@ -44,43 +46,29 @@ def published_layout(folder, data):
     return list(settings["test"])
 
 
-def test_every_cell_of_the_papers_tables_composes():
-    parser = PrepareCLI(["prepare"]).parser
-    for data, backbone, ablation in itertools.product(["squad", "tydiqa"], BACKBONES, ABLATIONS):
-        files = (f"data/{data}", f"backbone/{backbone}", f"ablation/{ablation}")
-        cell = parser.parse_args([f"--config={ROOT}/configs/{name}.yaml" for name in files])
-        model, encoder = cell.model, cell.model.encoder
+def test_every_cell_of_the_papers_tables_composes(backbone):
+    parser = PrepareCLI(["prepare", f"--model.backbone={backbone}"]).parser
+    for data, name, ablation in itertools.product(["squad", "tydiqa"], BACKBONES, ABLATIONS):
+        files = (f"data/{data}", f"backbone/{name}", f"ablation/{ablation}")
+        flags = [f"--config={ROOT}/configs/{name}.yaml" for name in files]
+        cell, given = parser.parse_args(flags), parser.parse_args(flags, defaults=False).as_dict()
+        model = resolve_settings(given_settings(given["model"]), None, "backbone")
+        encoder = encoder_config(model)
         shape = (encoder.upos, encoder.local_layers, encoder.global_paths, encoder.final_layers)
-        assert (model.inputs.tokenization, *shape) == ABLATIONS[ablation]
-        assert (model.optimizer.lr, cell.data.batch_size) == (BACKBONES[backbone], 16)
+        assert (model["inputs"]["tokenization"], *shape) == ABLATIONS[ablation]
+        assert (model["optimizer"]["lr"], cell.data.batch_size) == (BACKBONES[name], 16)
         assert cell.trainer.max_epochs == {"squad": 2, "tydiqa": 4}[data]
-        assert (encoder.mask, encoder.early_layer) == ("soft", None)
+        assert (model["encoder"].get("mask", "soft"), encoder.early_layer) == ("soft", None)
 
 
 def model_settings(backbone, *flags):
     return PrepareCLI(["prepare", f"--model.backbone={backbone}", *flags]).model
 
 
-def test_the_default_model_is_the_variant_that_the_results_chose(backbone):
-    default, early = (model_settings(backbone, *flags) for flags in ([], options("ablation/early")))
-    assert default.architecture.settings == early.architecture.settings
-    assert default.optimizer_config == early.optimizer_config
-    assert default.optimizer_config.new_lr == 5e-4
-
-
-def test_a_setting_of_the_encoder_chooses_the_isdg_encoder_without_early_syntax(backbone):
-    named, hard = (
-        model_settings(backbone, *flags)
-        for flags in (["--model.encoder.dropout=0.1"], options("ablation/hard"))
-    )
-    assert named.architecture.settings == hard.architecture.settings
-    assert named.optimizer_config == hard.optimizer_config
-    assert not named.encoder_config.early
-
-
 @pytest.mark.parametrize(
     ("flags", "rate"),
     [
+        ([], 5e-4),
         (["--model.optimizer.lr=1e-3"], 1e-3),
         (["--model.optimizer.new_lr=1e-5"], 1e-5),
         (["--model.optimizer.new_lr=null"], None),
@@ -94,8 +82,9 @@ def test_the_default_rate_of_the_added_layers_gives_way(backbone, flags, rate):
     assert model_settings(backbone, *backbone_last).optimizer_config.new_lr == rate
 
 
-def test_the_cluster_configs_parse_and_shard_block_by_block():
-    clis = [PrepareCLI(["prepare", *options(f"cluster/{name}")]) for name in ("ddp", "fsdp")]
+def test_the_cluster_configs_parse_and_shard_block_by_block(backbone):
+    flags = ["prepare", f"--model.backbone={backbone}"]
+    clis = [PrepareCLI([*flags, *options(f"cluster/{name}")]) for name in ("ddp", "fsdp")]
     ddp, fsdp = (cli.config_init.trainer.strategy for cli in clis)
     assert (ddp, fsdp.kwargs["auto_wrap_policy"]) == ("ddp", is_block)
     for backbone, layer in ((tiny_bert(), "BertLayer"), (tiny_mt5().encoder, "MT5Block")):

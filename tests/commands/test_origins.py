@@ -48,4 +48,4 @@ def test_later_processes_do_not_take_their_own_fit_for_an_unfinished_origin(proj
     Run(project.root / "2-fit").begin_fit()
     monkeypatch.setattr(rank_zero_only, "rank", 1)
     model = PrepareCLI(["prepare", f"--init_from={project.root}"]).model
-    assert list(model.encoder_config.edges) == config(origin)["model"]["encoder"]["edges"]
+    assert list(model.architecture.encoder.edges) == config(origin)["model"]["encoder"]["edges"]

@@ -5,9 +5,8 @@ import torch
 from isdg import EdgeType, EncoderConfig, GraphTokenizer, IsdgError
 from isdg.graph.edge_types import EdgeTypes
 from isdg.graph.relations import RELATIONS, relations_of
-from isdg.models.architectures import load_weights
-from isdg.nn.model import SpanModel
-from tests.support.builders import letter_tokenizer, tiny_bert
+from tests.support.builders import letter_tokenizer
+from tests.support.models import built, saved
 
 PAPER = ("cross-sentence", "cross-type")
 
@@ -55,11 +54,13 @@ def test_faulty_types_are_named():
         edges(("same",), [type("Wild", (Same,), {"pairs": lambda *_: ([1], [999])})()])
 
 
-def test_a_model_with_a_new_type_starts_from_one_without():
-    old, new = (SpanModel(tiny_bert(), EncoderConfig(edges=e)) for e in (PAPER, (*PAPER, "same")))
-    before, after = (one.encoder.local_blocks[0].attention.relations.weight for one in (old, new))
-    before.data += 1
-    load_weights(new, old.state_dict(), PAPER)
+def test_a_model_with_a_new_type_starts_from_one_without(backbone, tmp_path):
+    old = built(backbone)
+    old.network.encoder.local_blocks[0].attention.relations.weight.data += 1
+    new = old.load_from_checkpoint(saved(old, tmp_path / "old.ckpt"), edge_types=[Same()])
+    before, after = (
+        one.network.encoder.local_blocks[0].attention.relations.weight for one in (old, new)
+    )
     assert (after[: len(RELATIONS)].equal(before), len(after)) == (True, len(RELATIONS) + 2)
 
 

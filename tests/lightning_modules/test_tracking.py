@@ -10,9 +10,9 @@ from wandb.sdk.lib.config_util import save_config_file_from_dict
 
 from isdg.lightning_modules.attention import AttentionDistance, attention_distance
 from isdg.lightning_modules.tracking import Wandb
-from isdg.nn.model import SpanModel
+from isdg.nn.attention_weights import AttentionRecorder
 from tests.conftest import ROOT
-from tests.support.project import config, predictions, results
+from tests.support.project import checkpoint, config, predictions, results
 
 
 def wandb_records(run):
@@ -65,6 +65,21 @@ def test_wandb_gets_config_metrics_tables_and_plots_without_an_account(project, 
     assert {row[1]: row[4] for row in json.loads(table.read_text())["data"]} == predictions(test)
     [image] = test.glob("wandb/offline-run-*/files/media/images/**/*.png")
     assert image.read_bytes() == (test / "attention" / "numbers.png").read_bytes()
+
+
+def test_a_default_fit_measures_attention_at_each_validation(project):
+    defaults = ["--wandb.mode=null", "--attention_batches=null"]
+    fit = project.run("fit", *defaults, "--trainer.max_epochs=2")
+    steps = [json.loads((fit / f"attention/steps/{step}.json").read_text()) for step in (8, 16)]
+    first, last = (one["sets"]["numbers"]["components"] for one in steps)
+    assert first != last
+    assert sum(first["global"]["histogram_by_head"][0]) == sum(
+        last["global"]["histogram_by_head"][0]
+    )
+    assert logged(fit, "history", "item")["attention/numbers/global/mean"] == last["global"]["mean"]
+    best = checkpoint(fit, "best")["global_step"]
+    assert json.loads((fit / "attention.json").read_text()) == steps[best // 8 - 1]
+    assert (fit / "attention" / "numbers.png").is_file()
 
 
 def test_a_run_that_a_sweeps_agent_starts_reports_to_the_sweep(project, monkeypatch):
@@ -132,9 +147,9 @@ def test_chance_is_the_mean_over_every_token_that_could_be_picked():
     assert found["outside_sentence_by_chance"] == pytest.approx(found["outside_sentence"])
 
 
-@pytest.mark.parametrize(("batches", "calls"), [(0, 0), (2, 2), (99, 6)])
+@pytest.mark.parametrize(("batches", "calls"), [("null", 1), (0, 0), (2, 2), (99, 6)])
 def test_attention_is_measured_on_a_bounded_number_of_batches(project, monkeypatch, batches, calls):
-    seen, weights = [], SpanModel.attention_weights
-    monkeypatch.setattr(SpanModel, "attention_weights", lambda *a: seen.append(1) or weights(*a))
+    seen, weights = [], AttentionRecorder.weights
+    monkeypatch.setattr(AttentionRecorder, "weights", lambda *a: seen.append(1) or weights(*a))
     run = project.run("validate", f"--attention_batches={batches}")
     assert (len(seen), (run / "attention.json").exists()) == (calls, calls > 0)

@@ -6,6 +6,7 @@ import string
 from pathlib import Path
 
 import huggingface_hub
+import peft
 import pytest
 import sentencepiece
 import torch
@@ -17,10 +18,9 @@ from transformers import AutoModelForQuestionAnswering as AutoQA
 
 import isdg as package
 from isdg.features.subtokens import Subtokenizer
-from isdg.models.architectures import architecture_of
-from isdg.models.exports import Export
-from isdg.models.loading import load_model
-from isdg.models.settings import DataDefaults
+from isdg.models.exports import write_export
+from isdg.models.loading import read_model
+from isdg.models.networks import used_weights
 from isdg.nn.backbone import Backbone
 from tests.conftest import ROOT
 from tests.support.builders import (
@@ -28,15 +28,17 @@ from tests.support.builders import (
     number_rows,
     save_backbone,
     t5_style_tokenizer,
+    tiny,
     tiny_bert,
     tiny_mt5,
+    write_squad,
 )
+from tests.support.models import built, saved
 from tests.support.open_domain import open_domain
 from tests.support.project import config, predictions, results
 
 FIXTURES = ROOT / "tests" / "fixtures"
 QUESTION, CONTEXT = "a b c", "d e f g h i j k l m n o p"
-NO_LAYERS = {"upos": False, "local_layers": 0, "global_paths": False, "final_layers": 0}
 
 
 def tokenizer_for(kind):
@@ -48,6 +50,9 @@ def tokenizer_for(kind):
     if kind == "xlm-roberta":
         pieces = [*specials, *(f"▁{c}" for c in letters)]
         return transformers.XLMRobertaTokenizer([(piece, -1.0) for piece in pieces])
+    if kind == "modernbert":
+        backend = letter_tokenizer().backend_tokenizer
+        return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="[PAD]")
     if kind == "distilbert":
         return transformers.DistilBertTokenizer(letter_tokenizer().get_vocab(), do_lower_case=False)
     return letter_tokenizer()
@@ -60,6 +65,8 @@ def checkpoint(folder, kind="bert", **options):
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     sizes |= {"intermediate_size": 16, "hidden_dim": 16, "embedding_size": 16}
     sizes |= {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
+    if kind == "modernbert":
+        sizes |= dict.fromkeys(f"{one}_token_id" for one in ("bos", "eos", "cls", "sep"))
     config = transformers.AutoConfig.for_model(kind, initializer_range=0.5, **sizes | options)
     return save_backbone(folder, AutoQA.from_config(config), tokenizer)
 
@@ -97,7 +104,7 @@ def edit(file, **changes):
 
 
 @pytest.mark.parametrize(
-    "kind", ["bert", "distilbert", "roberta", "xlm-roberta", "electra", "deberta-v2"]
+    "kind", ["bert", "distilbert", "roberta", "xlm-roberta", "electra", "deberta-v2", "modernbert"]
 )
 def test_a_hugging_face_checkpoint_and_its_export_answer_as_in_transformers(isdg, tmp_path, kind):
     folder = checkpoint(tmp_path / "theirs", kind, max_position_embeddings=40)
@@ -109,6 +116,42 @@ def test_a_hugging_face_checkpoint_and_its_export_answer_as_in_transformers(isdg
     assert isdg("export", folder, tmp_path / "ours")[0] == 0
     assert answer(tmp_path / "ours") == plain_answer(folder)
     torch.testing.assert_close(plain_logits(tmp_path / "ours")[1:], plain_logits(folder)[1:])
+
+
+@pytest.mark.parametrize("changes", [{"architectures": None}, {"return_dict": False}])
+def test_a_config_that_is_saved_otherwise_gives_the_same_answers(tmp_path, changes):
+    expected = plain_answer(checkpoint(tmp_path))
+    edit(tmp_path / "config.json", **changes)
+    assert answer(tmp_path) == expected
+
+
+@pytest.mark.parametrize("kind", ["bert", "albert", "rembert"])
+def test_token_types_are_asked_for_and_a_model_trained_on_zeros_keeps_them(isdg, tmp_path, kind):
+    expected = plain_answer(folder := checkpoint(tmp_path / "theirs", kind))
+    backend = letter_tokenizer().backend_tokenizer
+    generic = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="[PAD]")
+    generic.save_pretrained(folder)
+    assert plain_answer(folder) != expected == answer(folder)
+    ours = tmp_path / "ours"
+    assert isdg("export", folder, ours)[0] == 0
+    assert plain_answer(ours) == expected == answer(ours)
+    generic.save_pretrained(ours)  # as earlier releases stored it
+    assert answer(ours) == plain_answer(folder)
+
+
+def test_a_peft_adapter_answers_as_when_it_is_merged(tmp_path):
+    lora = peft.LoraConfig(task_type="QUESTION_ANS", init_lora_weights=False)
+    model = peft.get_peft_model(AutoQA.from_pretrained(checkpoint(tmp_path / "base")), lora)
+    torch.nn.init.normal_(model.base_model.model.qa_outputs.modules_to_save.default.weight)
+    model.save_pretrained(adapter := tmp_path / "adapter")
+    merged = save_backbone(tmp_path / "merged", model.merge_and_unload(), letter_tokenizer())
+    assert answer(adapter) == plain_answer(merged) != plain_answer(tmp_path / "base")
+    shutil.rmtree(tmp_path / "base")
+    with pytest.raises(package.IsdgError, match="needs its base model"):
+        package.load(adapter)
+    edit(adapter / "adapter_config.json", megatron_config={"a": 1}, megatron_core="this")
+    with pytest.raises(package.IsdgError, match="no plain LoRA adapter"):
+        package.load(adapter)
 
 
 def scoring(folder, usual, **logits):
@@ -134,12 +177,30 @@ def test_only_a_checkpoint_that_was_trained_to_abstain_does_so_where_its_null_wi
         assert [best.text for [best] in answers] == ["x", without_answer]
 
 
-@pytest.mark.parametrize(
-    ("kind", "options"), [("modernbert", {}), ("longformer", {"attention_window": 4})]
-)
-def test_a_model_that_is_more_than_an_encoder_and_a_linear_head_is_refused(tmp_path, kind, options):
+def test_a_reader_abstains_alike_by_every_route_and_after_adding_isdg(project):
+    folder = scoring(project.folder / "squad2", 0, x=2)
+    rows = [("has", "a", "z x z", "x"), ("lacks", "a", "z z", None)]
+    only_answerable = write_squad(project.folder / "train.json", rows[:1])
+    write_squad(project.data, rows)
+    reader = package.load(folder)
+    assert (reader.abstains, reader.no_answer_threshold, reader.syntax) == (True, 0.5, "none")
+    still = [f"--data.train={only_answerable}", "--data.val=null", "--model.optimizer.lr=0"]
+    fit = project.run("fit", f"--model.backbone={folder}", *still, "--model.optimizer.new_lr=0")
+    assert "every training question has an answer" in project.err
+    for route in (
+        [f"--model.backbone={folder}"],
+        [f"--model.backbone={folder}", "--model.syntax=isdg"],
+        [f"--ckpt_path={folder}"],
+        [f"--ckpt_path={fit}"],
+        [f"--ckpt_path={project.export(fit)}"],
+    ):
+        assert predictions(project.run("test", *route)) == {"has": "x", "lacks": ""}
+        assert "abstains where the no-answer score is above 0.5" in project.err
+
+
+def test_a_model_that_does_more_than_its_weights_show_is_refused(tmp_path):
     with pytest.raises(package.IsdgError, match=r"answers in another way.*isdg fit"):
-        package.load(checkpoint(tmp_path, kind, **options))
+        package.load(checkpoint(tmp_path, "longformer", attention_window=4))
 
 
 @pytest.mark.parametrize(
@@ -221,13 +282,13 @@ def test_a_run_answers_as_its_export_and_neither_draws_random_weights(run):
     assert first == second
 
 
-def exported(folder, model, tokenizer, **encoder):
-    settings = {"backbone": str(save_backbone(folder / "backbone", model, tokenizer)), "inputs": {}}
-    architecture = architecture_of(settings | {"encoder": NO_LAYERS | encoder})
-    network = architecture.network(pretrained=True)
-    Export(architecture, None, network, DataDefaults()).write(folder / "export", {})
-    loaded = load_model(folder / "export").network
-    torch.testing.assert_close(loaded.state_dict(), network.state_dict(), atol=0, rtol=0)
+def exported(folder, model, tokenizer, **settings):
+    module = built(
+        save_backbone(folder / "backbone", model, tokenizer), **{"syntax": "none"} | settings
+    )
+    write_export(read_model(saved(module, folder / "model.ckpt")), folder / "export")
+    loaded = used_weights(read_model(folder / "export"))
+    torch.testing.assert_close(loaded, module.network.state_dict(), atol=0, rtol=0)
     return folder / "export"
 
 
@@ -236,7 +297,14 @@ def test_an_export_without_added_layers_loads_in_transformers(tmp_path):
     assert answer(folder) == plain_answer(folder)
 
 
-@pytest.mark.parametrize("added", [{"final_layers": 1}, {"entities": True}, {"fusion": "gated"}])
+def test_an_export_of_a_modernbert_encoder_loads_in_transformers(tmp_path):
+    folder = exported(tmp_path, tiny("modernbert"), tokenizer_for("modernbert"))
+    assert answer(folder) == plain_answer(folder)
+
+
+@pytest.mark.parametrize(
+    "added", [{"syntax": "isdg"}, {"syntax": "early"}, {"encoder": {"entities": True}}]
+)
 def test_an_export_with_added_layers_does_not_load_in_transformers(tmp_path, added):
     folder = exported(tmp_path, tiny_bert(), letter_tokenizer(), **added)
     for kind in (AutoQA, transformers.AutoModel, transformers.BertForQuestionAnswering):
@@ -248,9 +316,10 @@ def test_trained_positions_are_not_computed_anew(tmp_path):
     folder = checkpoint(tmp_path / "theirs", "distilbert")
     edit(folder / "config.json", sinusoidal_pos_embds=True)
     stored = load_file(folder / "model.safetensors")
-    load_model(folder).write(tmp_path / "ours", {})
-    positions = load_model(tmp_path / "ours").network.backbone.embeddings.position_embeddings
-    assert positions.weight.equal(stored["distilbert.embeddings.position_embeddings.weight"])
+    write_export(read_model(folder), tmp_path / "ours")
+    weights = used_weights(read_model(tmp_path / "ours"))
+    positions = weights["backbone.embeddings.position_embeddings.weight"]
+    assert positions.equal(stored["distilbert.embeddings.position_embeddings.weight"])
 
 
 def test_tied_weights_are_exported_once_and_t5_is_not_offered_to_transformers(tmp_path):
@@ -277,14 +346,17 @@ def test_a_tokeniser_keeps_the_normaliser_that_it_was_published_with(tmp_path):
     tokenizer = transformers.DebertaV2Tokenizer([(piece, -1.0) for piece in pieces])
     tokenizer.backend_tokenizer.normalizer = normalizers.Precompiled(charsmap)
     found = Backbone.find(str(save_backbone(tmp_path, transformers.DebertaV2Config(), tokenizer)))
-    for backbone in (found, Backbone.from_files("stored", found.files)):
+    for backbone in (
+        found,
+        Backbone.from_files("stored", found.config_files | found.tokenizer_files),
+    ):
         assert backbone.tokenizer.tokenize("a，b") == ["▁a", ",", "b"]
 
 
 def test_a_hugging_face_checkpoint_is_scored_and_continued_by_its_name(project):
     folder = checkpoint(project.folder / "theirs")
     settings = json.loads(project.config.read_text())
-    del settings["model"]["backbone"], settings["model"]["encoder"], settings["data"]["parser"]
+    del settings["model"]["backbone"], settings["data"]["parser"]
     project.config.write_text(json.dumps(settings))
     ids, questions, contexts, _ = zip(*number_rows(16), strict=True)
     answers = package.load(folder)(questions, contexts)

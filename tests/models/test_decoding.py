@@ -15,12 +15,12 @@ from isdg.core.schema import Example, Gold
 from isdg.features import subtokens
 from isdg.features.subword_windows import SubwordFeaturizer
 from isdg.features.windows import Annotations
-from isdg.models.architectures import architecture_of
 from isdg.models.boundaries import word_boundaries
 from isdg.models.decoding import Decoder
 from tests.conftest import ROOT
 from tests.features.test_offsets import MBERT, XLMR, tokenizer
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert, windows_for
+from tests.support.models import built
 
 FAIR = Decoder(128, whole_words=True)
 MODEL = ROOT / "tests" / "fixtures" / "export-v2"
@@ -64,7 +64,7 @@ def test_the_oracle_is_what_the_decoder_can_reach():
 
 
 def test_only_the_papers_rules_cap_an_answer_at_30_subtokens(backbone):
-    architecture = architecture_of({"backbone": str(backbone), "inputs": {}, "encoder": {}})
+    architecture = built(backbone).architecture
     assert architecture.decoder(DecodingConfig()) == FAIR
     assert architecture.decoder(DecodingConfig(rules="paper")) == Decoder(30, whole_words=False)
 
@@ -109,17 +109,12 @@ def test_names_of_files_in_a_list_are_neither_searched_nor_opened(tmp_path, monk
 
 def test_a_backbones_span_head_is_kept_by_default(tmp_path):
     model = tiny_bert(transformers.BertForQuestionAnswering)
-    settings = {"backbone": str(save_backbone(tmp_path, model, letter_tokenizer())), "inputs": {}}
-    kept, replaced = (
-        architecture_of(settings | {"encoder": encoder}).network(pretrained=True)
-        for encoder in ({}, {"fusion": "replace"})
-    )
-    assert kept.head.weight.equal(model.qa_outputs.weight)
+    folder = save_backbone(tmp_path, model, letter_tokenizer())
+    kept, replaced = (built(folder, encoder=encoder) for encoder in ({}, {"fusion": "replace"}))
+    assert kept.network.head.weight.equal(model.qa_outputs.weight)
     assert (kept.has_trained_head, replaced.has_trained_head) == (True, False)
 
 
 def test_a_backbone_without_all_its_weights_is_refused(backbone):
-    settings = {"backbone": str(backbone), "inputs": {}, "encoder": {}}
-    architecture = architecture_of(settings | {"backbone_config": {"num_hidden_layers": 2}})
-    with pytest.raises(package.IsdgError, match="has no weights for"):
-        architecture.network(pretrained=True)
+    with pytest.raises(package.IsdgError, match="no weights for"):
+        built(backbone, backbone_config={"num_hidden_layers": 2})

@@ -6,7 +6,6 @@ import torch
 
 import isdg as package
 from isdg.core.int8 import int8_runs_on
-from isdg.models.architectures import architecture_of
 from isdg.models.inference import WindowScorer
 from tests.conftest import ROOT
 from tests.support.builders import (
@@ -18,6 +17,7 @@ from tests.support.builders import (
     tiny_mt5,
     windows_for,
 )
+from tests.support.models import built
 
 FIXTURES = ROOT / "tests" / "fixtures"
 CPU = torch.device("cpu")
@@ -43,11 +43,9 @@ def test_int8_gives_the_answers_of_float32_whatever_else_is_asked():
 )
 def test_int8_logits_lie_near_those_of_float32_through_all_added_layers(tmp_path, model, tokenizer):
     name = str(save_backbone(tmp_path, model(), tokenizer()))
-    architecture = architecture_of({"backbone": name, "inputs": {}, "encoder": {"entities": True}})
-    score, collate = (
-        WindowScorer(architecture.network(pretrained=True), CPU, 4),
-        architecture.collator(),
-    )
+    module = built(name, encoder={"entities": True})
+    architecture = module.architecture
+    score, collate = WindowScorer(module.network, CPU, 4), architecture.collator()
     _, windows = windows_for(architecture.backbone.tokenizer, "a b", "cd ef gh ij kl")
     [(_, exact)] = score(iter(windows), collate)
     score.use_int8(architecture.featurizer(), collate)
@@ -65,8 +63,8 @@ def test_int8_names_the_remedy_where_it_cannot_run(monkeypatch):
 
 def test_a_processor_gets_small_batches_of_like_length(backbone, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
-    architecture = architecture_of({"backbone": str(backbone), "inputs": {}, "encoder": {}})
-    network, shapes = architecture.network(), []
+    module, shapes = built(backbone), []
+    architecture, network = module.architecture, module.network
     network.register_forward_pre_hook(lambda _, given: shapes.append(tuple(given[0].ids.shape)))
     tokenizer = architecture.backbone.tokenizer
     windows = [windows_for(tokenizer, "a", "b " * size)[1][0] for size in (6, 296, 6, 296, 6, 6)]

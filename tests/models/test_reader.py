@@ -13,7 +13,7 @@ import isdg as package
 from isdg.config import EncoderConfig
 from isdg.features.batching import Collator
 from isdg.lightning_modules.module import QAModule
-from isdg.lightning_modules.predictions import best_threshold
+from isdg.models.decoding import best_threshold
 from tests.conftest import ROOT
 from tests.support.builders import (
     letter_tokenizer,
@@ -194,7 +194,7 @@ def test_a_gated_upgrade_starts_at_the_checkpoints_own_logits(tmp_path, name):
     module = QAModule(name, encoder=EncoderConfig(fusion="gated"))
     module.configure_model()
     tokenizer, texts = module.backbone.tokenizer, ("Where is Lima?", "Lima is in Peru.")
-    batch = Collator(module.encoder_config, 0)(windows_for(tokenizer, *texts)[1])
+    batch = Collator(module.architecture.encoder, 0)(windows_for(tokenizer, *texts)[1])
     plain = transformers.AutoModelForQuestionAnswering.from_pretrained(name)
     expected = plain(**tokenizer(*texts, return_tensors="pt"))
     logits = module.eval()(batch)

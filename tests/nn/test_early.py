@@ -11,7 +11,7 @@ import pytest
 import torch
 import transformers
 
-from isdg.config import EARLY_SYNTAX, NO_LAYERS, InputConfig
+from isdg.config import NO_LAYERS, InputConfig
 from isdg.core.errors import IsdgError
 from isdg.core.schema import UPOS, Example
 from isdg.features.batching import Collator
@@ -22,15 +22,17 @@ from isdg.graph.edge_types import EdgeTypes
 from isdg.graph.matches import stem
 from isdg.graph.relations import FIRST_UD, RELATIONS
 from isdg.models.architectures import TransformerArchitecture
-from isdg.models.exports import Export
+from isdg.models.loading import read_model
+from isdg.models.networks import trained_network
 from isdg.nn.backbone import Backbone
 from isdg.nn.early import FLAGS
-from isdg.nn.layers import freeze_lowest, layers_of
+from isdg.nn.layers import layers_of
 from isdg.nn.loss import span_loss
 from isdg.nn.model import SpanModel
 from tests.conftest import ROOT
-from tests.support.builders import letter_tokenizer, parse_of, save_backbone, tiny_bert
+from tests.support.builders import letter_tokenizer, parse_of, save_backbone, tiny, tiny_bert
 
+EARLY_SYNTAX = replace(NO_LAYERS, early_layer="middle")
 NAMES = ["subtoken", "word", *UPOS, *RELATIONS[FIRST_UD:]]
 QUESTION = parse_of(
     "w a b", [("w", "PRON", 3, "obj"), ("a", "DET", 3, "det"), ("b", "VERB", 0, "root")]
@@ -117,27 +119,14 @@ def test_punctuation_has_no_stem():
     assert {stem(mark) for mark in ("?", "...", "«", "")} == {""}
 
 
-def tiny(kind):
-    sizes = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "vocab_size": 140}
-    own = {
-        "mt5": {"d_kv": 8, "d_ff": 32},
-        "longformer": {"attention_window": 4},
-        "xlnet": {"d_head": 8},
-        "modernbert": dict.fromkeys(f"{one}_token_id" for one in ("bos", "eos", "cls", "sep")),
-    }
-    config = transformers.AutoConfig.for_model(kind, pad_token_id=0, **sizes, **own.get(kind, {}))
-    torch.manual_seed(0)
-    auto = transformers.AutoModelForTextEncoding if kind == "mt5" else transformers.AutoModel
-    return auto.from_config(config)
-
-
 SEPARATE = ["bert", "distilbert", "xlm-roberta", "mt5", "modernbert", "deberta-v2"]
 
 
 @pytest.mark.parametrize("kind", [*SEPARATE, "mpnet", "albert", "longformer", "xlnet", "xlm"])
 def test_any_backbone_starts_unchanged_and_then_reads_its_own_rows_flags(kind):
     model = SpanModel(tiny(kind), EARLY_SYNTAX).eval()
-    bare = SpanModel(model.backbone, NO_LAYERS, model.head).eval()
+    bare = SpanModel(model.backbone, NO_LAYERS).eval()
+    bare.head = model.head
     assert model(BATCH).equal(bare(BATCH))
     torch.nn.init.normal_(model.early.weight)
     flags = BATCH.flags.clone()
@@ -156,21 +145,25 @@ def test_the_vectors_enter_above_so_many_layers(setting, below):
 
 
 def test_another_threads_pass_is_left_alone():
-    model = trained(tiny_bert()).eval()
+    model, others = trained(tiny("mt5")).eval(), []
 
     def run():
         return model.backbone(BATCH.ids).last_hidden_state
 
+    def meanwhile(*_):
+        with ThreadPoolExecutor(1) as other:
+            others.append(other.submit(run).result())
+
     plain = run()
-    with model.early.reading(BATCH.flags), ThreadPoolExecutor(1) as other:
-        assert other.submit(run).result().equal(plain)
-        assert not run().equal(plain)
-    assert run().equal(plain)
+    model.early.register_forward_hook(meanwhile)
+    model(BATCH)
+    assert len(others) == 1 and others[0].equal(plain) and run().equal(plain)
 
 
+@pytest.mark.parametrize("kind", ["bert", "mt5"])
 @pytest.mark.parametrize("copied", [deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
-def test_a_copy_reads_with_its_own_vectors(copied):
-    model = trained(tiny_bert()).eval()
+def test_a_copy_reads_with_its_own_vectors(kind, copied):
+    model = trained(tiny(kind)).eval()
     twin, logits = copied(model), model(BATCH)
     torch.nn.init.zeros_(model.early.weight)
     assert twin(BATCH).equal(logits) and not model(BATCH).equal(logits)
@@ -179,7 +172,7 @@ def test_a_copy_reads_with_its_own_vectors(copied):
 def test_a_stored_model_gives_the_logits_that_it_gave():
     """Its weights rely on the order of the flags and on the vectors' scale."""
     folder = ROOT / "tests" / "fixtures" / "export-v3-early"
-    logits = Export.read(folder).network.eval()(BATCH)[0]
+    logits = trained_network(read_model(folder))[1].eval()(BATCH)[0]
     torch.testing.assert_close(
         logits, torch.tensor(json.loads((folder / "logits.json").read_text()))
     )
@@ -189,10 +182,10 @@ def test_a_stored_model_gives_the_logits_that_it_gave():
 @pytest.mark.parametrize("checkpointing", [False, True])
 def test_the_backward_pass_stops_at_frozen_layers(kind, checkpointing):
     model, outputs = trained(tiny(kind)), []
-    freeze_lowest(model.backbone, 2)
+    model.layers.freeze_lowest(2)
     if checkpointing:
         model.checkpoint_activations()
-    layers = layers_of(model.backbone)
+    layers = torch.nn.ModuleList(model.layers.layers)
     layers[1].register_forward_hook(lambda _, given, output: outputs.append(given[0]))
     for _ in range(2):
         span_loss(model(BATCH), BATCH.answers).backward()
@@ -231,12 +224,12 @@ def test_what_a_backbone_cannot_do_is_refused():
     with pytest.raises(IsdgError, match=r"has 4 layers\. Set model\.encoder\.early_layer below"):
         SpanModel(tiny("bert"), replace(EARLY_SYNTAX, early_layer=4))
     with pytest.raises(IsdgError, match=r"has 4 layers\. Set model\.optimizer\.freeze_layers"):
-        freeze_lowest(tiny("bert"), 4)
+        layers_of(tiny("bert")).freeze_lowest(4)
     for kind in ("albert", "xlm", "flaubert"):
         with pytest.raises(IsdgError, match="cannot be frozen one by one"):
-            freeze_lowest(tiny(kind), 2)
+            layers_of(tiny(kind)).freeze_lowest(2)
     funnel = transformers.FunnelConfig(d_model=16, n_head=2, d_inner=32, block_sizes=[2, 2, 2])
-    with pytest.raises(IsdgError, match="early syntax cannot enter"):
+    with pytest.raises(IsdgError, match="not one stack"):
         trained(transformers.FunnelModel(funnel))(BATCH)
     with pytest.raises(IsdgError, match=r"Leave out model\.activation_checkpointing"):
-        trained(tiny("albert")).checkpoint_activations()
+        trained(tiny("xlnet")).checkpoint_activations()

@@ -87,6 +87,22 @@ def tiny_bert(kind=transformers.BertModel, width=16, **options):
     )
 
 
+def tiny(kind, **options):
+    """An encoder of four layers, of any family."""
+    sizes = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "vocab_size": 140}
+    own = {
+        "mt5": {"d_kv": 8, "d_ff": 32},
+        "longformer": {"attention_window": 4},
+        "xlnet": {"d_head": 8},
+        "modernbert": dict.fromkeys(f"{one}_token_id" for one in ("bos", "eos", "cls", "sep")),
+    }
+    values = sizes | own.get(kind, {}) | options
+    config = transformers.AutoConfig.for_model(kind, pad_token_id=0, **values)
+    torch.manual_seed(0)
+    auto = transformers.AutoModelForTextEncoding if kind == "mt5" else transformers.AutoModel
+    return auto.from_config(config)
+
+
 def tiny_mt5():
     torch.manual_seed(0)
     sizes = {"d_model": 16, "d_kv": 4, "d_ff": 32, "num_layers": 1, "num_heads": 6}

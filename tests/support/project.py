@@ -25,18 +25,19 @@ class Project:
             "trainer": {
                 "default_root_dir": str(self.root),
                 "accelerator": "cpu",
+                "precision": 32,
                 "max_epochs": 1,
                 "enable_progress_bar": False,
                 "enable_model_summary": False,
             },
             "model": {
                 "backbone": str(backbone),
-                "encoder": {"early_layer": "middle", "mask": "hard"},  # both ways to read trees
                 "optimizer": {"lr": 0.003},
             },
             "data": {"parser": "flat", "batch_size": 2, "eval_batch_size": 3}
             | dict.fromkeys(("train", "val", "test", "predict"), numbers),
             "wandb": {"mode": "disabled"},
+            "attention_batches": 0,  # the plots would take most of each run
         }
         self.config.write_text(json.dumps(settings))
 

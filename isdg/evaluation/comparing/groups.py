@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from isdg.config import STORED_GROUPS, EncoderConfig, completed
+from isdg.config import STORED_GROUPS, EncoderConfig, encoder_config, with_defaults
 from isdg.core.digests import file_digest
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
@@ -51,7 +51,13 @@ _TRAINING = {
     ),
 }
 _FROM_THE_MODEL = ("parser", "paragraph_words")  # where they are null
-_NOT_EXPORTED = ("backbone", "backbone_config", "optimizer", "loss")  # `training` covers them
+_NOT_EXPORTED = (
+    "backbone",
+    "backbone_config",
+    "optimizer",
+    "loss",
+    "lora",
+)  # `training` covers them
 
 
 class Group:
@@ -126,8 +132,7 @@ class _Test:
     @property
     def trees(self) -> Literal["parsed", "scrambled", "flat", "mixed", "unread"]:
         """`mixed` is `flat` in only some of its training and its test sets."""
-        encoder = {one.name: self.model["encoder"][one.name] for one in fields(EncoderConfig)}
-        if not EncoderConfig(**encoder).uses_syntax:
+        if not EncoderConfig(**self.model["encoder"]).uses_syntax:
             return "unread"
         data = _mapping(self.config.get("data"))
         parsers = [_mapping(one).get("parser") for one in _mapping(data.get("test")).values()]
@@ -149,6 +154,7 @@ class _Test:
             found |= _named(f"data.test.{name}", _without_defaults(entry), names)
         length = "epochs" if self.training.get("epochs") else "steps"
         trained = ("questions", "started_from", "batch_size", length, "gradient_clip_val")
+        found["training's precision"] = self.training.get("precision", "32-true")
         return found | {f"training's {name}": self.training.get(name) for name in trained}
 
     def settings(self) -> dict[str, Any]:
@@ -169,6 +175,7 @@ class _Test:
         found["use of a checkpoint"] = bool(
             self.results["checkpoint"] or self.config.get("init_from")
         )
+        found["precision"] = self.results.get("precision", "32-true")
         if self.training:
             found["training data or settings"] = {**self.training, "seed": None}
         return found
@@ -195,10 +202,10 @@ class _Test:
 
 def comparable_model(section: Mapping[str, Any]) -> dict[str, Any]:
     """The `model` of a run's config, of any release, without what only saves memory."""
-    model = completed(section)
-    for name in ("activation_checkpointing", "edge_types"):  # the types are in `encoder.edges`
-        model.pop(name, None)
-    model["encoder"]["edges"] = tuple(model["encoder"]["edges"])
+    model = with_defaults(section)
+    for name in ("activation_checkpointing", "cache_frozen_layers", "edge_types"):
+        model.pop(name, None)  # the types' names are in `encoder.edges`
+    model["encoder"] = asdict(encoder_config(model))
     return model | {"decoding": {"rules": "paper", **_mapping(model.get("decoding"))}}
 
 

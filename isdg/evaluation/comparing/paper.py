@@ -43,6 +43,8 @@ def paper_f1(model: dict[str, Any]) -> dict[str, float]:
         return {}
     if set(encoder["edges"]) != set(PAPER_EDGES) or encoder["early_layer"] is not None:
         return {}
+    if model["custom_encoder"] or model["lora"]["rank"]:
+        return {}
     parts = {"isdg": "global_paths", "local": "local_layers", "pos": "upos"}
     ablation = next((name for name, part in parts.items() if encoder[part]), "baseline")
     row = _F1.get(model["backbone"].rpartition("/")[2], {}).get(ablation, "")

@@ -1,17 +1,16 @@
-"""The model of a config without `encoder`, from a fit to its answers and its control."""
+"""Early syntax, from a fit to its answers and its control."""
 
 import json
-from dataclasses import replace
 
 import pytest
 import torch
 import transformers
-import yaml
 from safetensors.torch import load_file
 
 import isdg as package
 from isdg.core.int8 import int8_runs_on
-from isdg.lightning_modules.provenance import model_digest
+from isdg.models.loading import read_model
+from isdg.models.networks import used_weights
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert, write_squad
 from tests.support.extensions import SameWord
 from tests.support.project import checkpoint, config, predictions, results
@@ -29,7 +28,7 @@ def project(project):
     ]
     write_squad(project.data, rows)
     settings = json.loads(project.config.read_text())
-    del settings["model"]["encoder"]
+    settings["model"]["syntax"] = "early"
     model = tiny_bert(num_hidden_layers=2)
     settings["model"]["backbone"] = str(
         save_backbone(project.folder / "two", model, letter_tokenizer())
@@ -47,14 +46,14 @@ def test_it_learns_what_only_a_match_tells_and_leaves_frozen_layers_alone(projec
     fit = project.run("fit", *options)
     assert config(fit)["model"]["encoder"]["early_layer"] == "middle"
     assert results(fit)["average"]["f1"] == 100
+    frozen = ("network.backbone.embeddings.", "network.backbone.encoder.layer.0.")
+    assert not any(name.startswith(frozen) for name in checkpoint(fit)["state_dict"])
     before, after = (
         load_file(project.folder / "two/model.safetensors"),
-        checkpoint(fit)["state_dict"],
+        used_weights(read_model(fit)),
     )
     kept = {
-        name
-        for name, weights in before.items()
-        if "pooler" not in name and after[f"network.backbone.{name}"].equal(weights)
+        name for name, x in before.items() if "pooler" in name or after[f"backbone.{name}"].equal(x)
     }
     assert {name for name in before if "embeddings" in name or "layer.0" in name} <= kept
     assert not any("layer.1" in name and name.endswith("weight") for name in kept)
@@ -72,7 +71,7 @@ def test_it_learns_what_only_a_match_tells_and_leaves_frozen_layers_alone(projec
 def test_a_published_head_answers_as_before_until_it_has_learnt(project):
     model = tiny_bert(transformers.BertForQuestionAnswering, num_hidden_layers=2)
     folder = save_backbone(project.folder / "reader", model, letter_tokenizer())
-    published = predictions(project.run("test", f"--ckpt_path={folder}"))
+    published = predictions(project.run("test", f"--ckpt_path={folder}", "--model.syntax=none"))
     still = ["--model.optimizer.lr=0", "--model.optimizer.new_lr=0"]
     fit = project.run("fit", f"--model.backbone={folder}", *still)
     assert "network.early.weight" in checkpoint(fit)["state_dict"]
@@ -110,34 +109,6 @@ def test_a_fit_records_the_parsers_and_questions_that_it_used(project):
     assert (plain["parser"], parsed["parser"]) == ("flat", "own")
     assert plain["questions"] == parsed["questions"] != hidden["questions"]
     assert (plain["epochs"], hidden["epochs"]) == (1, None)
-
-
-def test_a_setting_that_is_off_is_as_one_that_does_not_exist_yet():
-    now, lower = (dict(package.QAModule(encoder={"early_layer": n}).hparams) for n in (None, 0))
-    earlier = now | {"encoder": {k: v for k, v in now["encoder"].items() if k != "early_layer"}}
-    assert model_digest(earlier) == model_digest(now) != model_digest(lower)
-
-
-@pytest.mark.parametrize(
-    ("given", "early_layer", "has_layers"),
-    [
-        ({"entities": True}, "middle", False),
-        ({"early_layer": 1}, 1, False),
-        ({"early_layer": None}, None, False),
-        ({"entities": True, "mask": "hard"}, None, True),
-        ({"early_layer": 1, "mask": "hard"}, 1, True),
-    ],
-)
-def test_only_the_encoders_own_settings_bring_the_encoder(project, given, early_layer, has_layers):
-    flags = [
-        f"--model.encoder.{name}={value}".replace("None", "null") for name, value in given.items()
-    ]
-    printed = yaml.safe_load(project.isdg("fit", "-c", project.config, *flags, "--print_config")[1])
-    encoder = package.QAModule(encoder=given).encoder_config
-    assert (
-        package.EncoderConfig(**printed["model"]["encoder"]) == encoder == replace(encoder, **given)
-    )
-    assert (encoder.early_layer, encoder.has_layers) == (early_layer, has_layers)
 
 
 def test_what_it_could_not_read_is_refused(project):

@@ -1,0 +1,74 @@
+"""Leaving a base's unchanged weights out of a checkpoint, and putting them back as it loads."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from isdg.models.bases import Base
+from isdg.models.checkpoints import network_name
+from isdg.models.stored import StoredModel
+
+_STATES = ("state_dict", "current_model_state")  # the second is there under a moving average
+
+
+@dataclass(frozen=True)
+class BaseWeights:
+    """The frozen tensors that came from a model's bases, each with a checksum by its key.
+
+    A tensor that a program changes after all no longer has its checksum, and is stored.
+    """
+
+    bases: tuple[Base, ...] = ()
+    checksums: Mapping[str, int | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, module: nn.Module, bases: tuple[Base, ...], inherited: Set[str]) -> "BaseWeights":
+        """inherited: the names of the tensors that the bases gave"""
+        state = dict(module.named_parameters(remove_duplicate=False))
+        frozen = {
+            x for key, x in state.items() if network_name(key) in inherited and not x.requires_grad
+        }
+        if not frozen:
+            return cls()
+        for base in bases:
+            base.record  # noqa: B018 (it is kept, so the files may change during a long fit)
+        return cls(bases, {key: _checksum(x) for key, x in state.items() if x in frozen})
+
+    def leave_out(self, checkpoint: dict[str, Any]) -> tuple[Base, ...]:
+        """Take the unchanged tensors out of a checkpoint. Returns the bases that it then needs."""
+        states = [checkpoint[name] for name in _STATES if name in checkpoint]
+        unchanged = [
+            key
+            for key, checksum in self.checksums.items()
+            if all(key in state and _checksum(state[key]) == checksum for state in states)
+        ]
+        for state in states:
+            for key in unchanged:
+                del state[key]
+        return self.bases if unchanged else ()
+
+
+def restore_base_weights(
+    checkpoint: dict[str, Any], stored: StoredModel, module: nn.Module
+) -> None:
+    """Complete the checkpoint's weights from its bases, under the module's own keys."""
+    if not stored.bases:
+        return
+    inherited, parameters = stored.base_weights(), module.named_parameters(remove_duplicate=False)
+    keys = {key: parameter for key, parameter in parameters if key not in checkpoint["state_dict"]}
+    # A base may hold tied weights under only one of their names.
+    found = {
+        x: inherited[name] for key, x in keys.items() if (name := network_name(key)) in inherited
+    }
+    for name in checkpoint.keys() & _STATES:
+        checkpoint[name].update({key: found[x] for key, x in keys.items() if x in found})
+
+
+def _checksum(tensor: Tensor) -> int | None:
+    """The sum of the bits, which is exact on any device. A tensor in half precision has none."""
+    if tensor.dtype != torch.float32:
+        return None
+    return int(tensor.detach().view(torch.int32).sum(dtype=torch.int32))

@@ -1,0 +1,93 @@
+"""Fitting the map of a stitched backbone, from its lower half's states to a reader's own."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import PreTrainedTokenizerBase
+
+from isdg.core.devices import native_precision
+from isdg.core.errors import IsdgError
+from isdg.core.schema import Example
+from isdg.graph.nodes import Ints
+from isdg.nn.batch import Batch
+from isdg.nn.layers import Stack
+from isdg.nn.stitched import StitchedStack
+
+_PENALTY = 30.0
+_SUBTOKENS_PER_INPUT = 5
+"""With fewer subtokens than this for each of its inputs, the map would only learn them by heart."""
+
+
+class Half(NamedTuple):
+    """A model with its tokeniser. window: the most subtokens that it reads"""
+
+    stack: Any
+    tokenizer: PreTrainedTokenizerBase
+    window: int
+
+    def encode(self, example: Example) -> Any:
+        return self.tokenizer(
+            example.question,
+            example.contexts[0],
+            truncation=True,
+            max_length=self.window,
+            split_special_tokens=True,
+            return_tensors="pt",
+        )
+
+
+@torch.no_grad()
+def fit_map(
+    examples: Iterable[Example], lower: Half, reader: Half, layer: int
+) -> tuple[Tensor, Tensor]:
+    """Ridge regression onto the reader's states above `layer`, each model in its own subtokens.
+
+    returns: the weight (reader's width, 2 x lower width) and the bias (reader's width,)
+    """
+    stitched: StitchedStack = lower.stack
+    target: Stack = reader.stack
+    inputs, device = 2 * stitched.lower.width, next(stitched.model.parameters()).device
+    sums = torch.zeros(inputs + 1, inputs + 1 + target.width, dtype=torch.float64)
+    # Rounding averages out over so many subtokens, so the fastest precision will do.
+    with torch.autocast(device.type, torch.bfloat16, "bf16" in native_precision(device)):
+        for example in examples:
+            ours, theirs = lower.encode(example), reader.encode(example)
+            batch, other = Batch.of_tokens(ours).to(device), Batch.of_tokens(theirs).to(device)
+            partners = torch.from_numpy(pair_subtokens(ours.encodings[0], theirs.encodings[0]))
+            x = stitched.map_inputs(stitched.embed(batch), batch)[0, partners >= 0]
+            y = target.run_layers(target.embed(other), other, 0, layer)[0, partners[partners >= 0]]
+            x = torch.nn.functional.pad(x, (0, 1), value=1.0)
+            with torch.autocast(device.type, enabled=False):
+                sums += (x.float().T @ torch.cat([x, y], dim=1).float()).cpu()
+    gram, products = sums.split([inputs + 1, target.width], dim=1)
+    if (count := int(gram[-1, -1])) < (needed := _SUBTOKENS_PER_INPUT * inputs):
+        raise IsdgError(
+            f"the data gives {count:,} subtokens to fit on, and the map needs {needed:,}. Give "
+            "more questions with their contexts; several hundred are best."
+        )
+    penalties = torch.tensor([_PENALTY] * inputs + [0.0])
+    solution = torch.linalg.solve(gram + penalties.diag(), products).float()
+    return solution[:-1].T.contiguous(), solution[-1].clone()
+
+
+def pair_subtokens(ours: Any, theirs: Any) -> Ints:
+    """For each of our subtokens, the first of theirs that covers its text, or -1 if none does.
+
+    ours, theirs: two tokenisers' `Encoding`s of one pair of texts. Special tokens pair in order.
+    """
+    owners = [
+        np.array([-1 if x is None else x for x in one.sequence_ids]) for one in (ours, theirs)
+    ]
+    starts, ends = np.array(ours.offsets)[:, 0], np.array(theirs.offsets)[:, 1]
+    partners = np.full(len(starts), -1)
+    for text in (0, 1):
+        own, other = (np.flatnonzero(owner == text) for owner in owners)
+        places = np.maximum.accumulate(ends[other]).searchsorted(starts[own], side="right")
+        partners[own] = np.append(other, -1)[places]
+    own, other = (np.flatnonzero(owner == -1) for owner in owners)
+    partners[own] = other[np.minimum(np.arange(len(own)), len(other) - 2)]
+    partners[own[-1]] = other[-1]
+    return partners
