@@ -12,22 +12,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
 import torch
-from harness import arguments, show
+from harness import arguments, export_untrained, show
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 import isdg
-from isdg.config import EncoderConfig
 from isdg.core.schema import Example
 from isdg.corpora import read_corpus
 from isdg.evaluation.scoring import score_answer
-from isdg.models.loading import load_model
-from isdg.nn.model import SpanModel
 
 Contender = Callable[[Sequence[str], Sequence[str]], list[str]]
 _TURN = 64
@@ -69,15 +65,6 @@ def plain(name: str) -> "Contender":
 def ours(name: str | Path, **options: Any) -> Contender:
     reader = isdg.load(name, device="cpu", **options)
     return lambda *texts: [best.text for [best] in reader(*texts, lang="en")]
-
-
-def with_isdg_layers(name: str, folder: Path) -> Path:
-    """The checkpoint under the default ISDG encoder. Untrained, which costs the same."""
-    model, encoder = load_model(name), EncoderConfig(fusion="gated")
-    network = SpanModel(model.network.backbone, encoder, model.network.head)
-    architecture = replace(model.architecture, encoder=encoder)
-    replace(model, architecture=architecture, network=network).write(folder, {})
-    return folder
 
 
 def first_answers(name: str, example: Example, repeats: int) -> dict[str, object]:
@@ -154,7 +141,7 @@ def main() -> None:
             "float32": lambda: ours(args.model),
             "int8": lambda: ours(args.model, int8=True),
             "isdg_int8": lambda: ours(
-                with_isdg_layers(args.model, Path(folder, "model")), int8=True, parser=args.parser
+                export_untrained(args.model, Path(folder, "model")), int8=True, parser=args.parser
             ),
         }
         figures |= throughput({name: makers[name]() for name in args.only}, examples)

@@ -36,6 +36,20 @@ def save_random_bert(folder: str | Path, tokenizer_name: str, **config: float) -
     BertModel(BertConfig(vocab_size=len(tokenizer), **config)).save_pretrained(folder)
 
 
+def export_untrained(backbone: str | Path, folder: Path, **settings: object) -> Path:
+    """Export a model as a fit would start with it. Its answers cost what a trained one's do."""
+    from isdg import QAModule
+    from isdg.models.checkpoints import model_in
+    from isdg.models.exports import write_export
+
+    module = QAModule(str(backbone), **settings)
+    module.configure_model()
+    checkpoint = {"state_dict": module.state_dict()}
+    module.on_save_checkpoint(checkpoint)
+    write_export(model_in(checkpoint, "untrained", None), folder)
+    return folder
+
+
 def saved_bytes(forward: Callable[[], "Tensor"], weights: Iterable["Tensor"]) -> int:
     """What autograd keeps for the backward pass, each storage once, weights excluded."""
     import torch

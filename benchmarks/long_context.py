@@ -11,22 +11,17 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from harness import arguments, save_random_bert, show
+from harness import arguments, export_untrained, save_random_bert, show
 
 import isdg
 from isdg.corpora import read_corpus
 
 
 def export(folder: Path, tokenizer_name: str) -> None:
-    from isdg.models.architectures import architecture_of
-    from isdg.models.exports import Export
-    from isdg.models.settings import DataDefaults
-
     sizes = {"num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
     save_random_bert(folder, tokenizer_name, hidden_size=8, **sizes)
     encoder = {"upos": False, "final_layers": 0}
-    architecture = architecture_of({"backbone": str(folder), "inputs": {}, "encoder": encoder})
-    Export(architecture, None, architecture.network(), DataDefaults()).write(folder / "model", {})
+    export_untrained(folder, folder / "model", encoder=encoder)
 
 
 def answer(model: Path, file: str, parser: str, characters: int) -> tuple[float, float]:

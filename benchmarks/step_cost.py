@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 from treebank import SAMPLE, full_windows
 
-from isdg.config import EARLY_SYNTAX, NO_LAYERS, EncoderConfig
+from isdg.config import NO_LAYERS, EncoderConfig
 from isdg.features.batching import Collator
 from isdg.nn.batch import Batch
 from isdg.nn.loss import span_loss
@@ -72,7 +72,7 @@ def main() -> None:
     windows = full_windows(args.conllu, args.windows, 384)
     batch = Collator(replace(ISDG, early_layer=0), 0)(windows).to(args.device)
     backbone = random_backbone(args.size, int(batch.ids.max()) + 1)
-    added = EARLY_SYNTAX if args.early else ISDG
+    added = replace(NO_LAYERS, early_layer="middle") if args.early else ISDG
     bare, isdg = (SpanModel(backbone, config).to(args.device) for config in (NO_LAYERS, added))
     layers, given = (isdg.early, batch.flags) if args.early else (isdg.encoder, batch)
     if args.compile:

@@ -49,7 +49,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
         data = json.dumps({"set": {"path": args.file, "lang": "en"}})
-        options = [f"--model.backbone={args.backbone}", "--model.encoder.fusion=gated"]
+        options = [
+            f"--model.backbone={args.backbone}",
+            "--model.syntax=isdg",
+            "--model.inputs.step=128",
+        ]
         options += [
             f"--data.test={data}",
             f"--trainer.default_root_dir={folder}",

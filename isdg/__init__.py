@@ -1,7 +1,7 @@
 """Zero-shot cross-lingual extractive question answering: train on English, answer in any language.
 
-reader = isdg.load("my-model")
-reader("Wo liegt Lima?", "Lima liegt in Peru.", lang="de")
+reader = isdg.load()
+reader("Wo liegt Lima?", "Lima liegt in Peru.")
 """
 
 from importlib import import_module

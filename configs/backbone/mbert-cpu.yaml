@@ -1,5 +1,4 @@
-# mBERT cut down to train on a CPU. Try `--trainer.precision bf16-mixed` only where the processor has
-# bfloat16 (AMX or AVX-512 BF16); elsewhere it is many times slower.
+# mBERT cut down to train on a CPU: only its upper six layers learn.
 trainer:
   accumulate_grad_batches: 2
 data:

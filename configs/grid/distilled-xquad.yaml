@@ -4,6 +4,6 @@ seeds: [1, 2]
 options:
   -c configs/data/tydiqa-to-xquad.yaml -c configs/backbone/distilled-cpu.yaml --trainer.precision 32
 variants:
-  distilled-bare: --model.syntax none
+  distilled-baseline: --model.syntax none
   distilled-early: --model.syntax early
   distilled-early-flat: --model.syntax early -c configs/ablation/no-syntax.yaml

@@ -4,6 +4,6 @@ seeds: [0]
 options:
   -c configs/data/tydiqa-short.yaml -c configs/backbone/mbert-cpu.yaml --trainer.precision 32
 variants:
-  mbert-bare: --model.syntax none
+  mbert-baseline: --model.syntax none
   mbert-early: --model.syntax early
   mbert-early-flat: --model.syntax early -c configs/ablation/no-syntax.yaml

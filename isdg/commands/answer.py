@@ -15,6 +15,7 @@ from isdg.core.reading import errors_in_file, read_text
 from isdg.core.schema import NO_MATCH, Answer, DocumentAnswer
 from isdg.corpora.fields import Columns
 from isdg.corpora.formats import split_sheet
+from isdg.models.finding import BUILT_IN
 from isdg.spreadsheets.answering import Question, announce, answer_all, questions, with_answers
 from isdg.spreadsheets.table import read_table
 from isdg.spreadsheets.writing import writer
@@ -44,8 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model",
         metavar="MODEL",
+        nargs="?",
+        default=BUILT_IN,
         help="a Hugging Face question-answering checkpoint or an export, by name or folder; "
-        "a .ckpt file; or a run",
+        "a .ckpt file; or a run; default: the built-in multilingual reader",
     )
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--question", metavar="TEXT")

@@ -7,8 +7,11 @@ from typing import Any
 
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
+from isdg.core.files import PACKAGE
 from isdg.evaluation.runs import require_checkpoint
 
+BUILT_IN = "builtin"
+"""The name of the reader that the package ships."""
 EXPORT_SETTINGS = "isdg.json"
 ADAPTER_CONFIG = "adapter_config.json"
 TOKENIZER_FILES = (
@@ -41,11 +44,13 @@ HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.ckpt)", re.ASCII)
 def find_model(name: str | Path, prefer: str = "best", revision: str | None = None) -> Path:
     """A .ckpt file, or the folder of an export or of a Hugging Face checkpoint.
 
-    name:   one of those, a run, a folder of runs, or (as a `str`) a name on the Hugging Face Hub
+    name:   one of those, a run, a folder of runs, or (as a `str`) `builtin` or a name on the Hub
     prefer: which of a run's checkpoints is taken
     """
     if name == "":  # an unset shell variable, which `Path` takes for the current folder
         raise _no_model('""', "the name is empty")
+    if name == BUILT_IN:
+        return PACKAGE / "models" / "builtin"
     path = Path(name).expanduser()
     if any((path / file).exists() for file in (EXPORT_SETTINGS, ADAPTER_CONFIG, "config.json")):
         return path

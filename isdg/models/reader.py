@@ -23,6 +23,7 @@ from isdg.graph.edge_types import EdgeType
 from isdg.models.cards import abstention, model_name
 from isdg.models.collection import Documents
 from isdg.models.decoding import Decoded
+from isdg.models.finding import BUILT_IN
 from isdg.models.inference import WindowScorer
 from isdg.models.loading import read_model
 from isdg.models.networks import trained_network
@@ -45,7 +46,7 @@ class Reader:
 
     Args:
         model: A Hugging Face question-answering checkpoint or an export, each by its folder or its
-            name on the Hub; a .ckpt file; or a run.
+            name on the Hub; a .ckpt file; or a run. By default the built-in multilingual reader.
         parser: By default the one it was trained with. `universal`, `stanza`, `stanza:PACKAGE`,
             `spacy`, `spacy:PIPELINE`, `conllu:PATH`, `flat` or a `Parser`.
         device: By default a GPU if there is one.
@@ -72,7 +73,7 @@ class Reader:
 
     def __init__(
         self,
-        model: str | Path | StoredModel,
+        model: str | Path | StoredModel = BUILT_IN,
         *,
         parser: str | Parser | None = None,
         device: str | torch.device | None = None,

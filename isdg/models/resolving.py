@@ -10,6 +10,7 @@ from isdg.config import (
     DEFAULT_BACKBONE,
     STORED_GROUPS,
     EncoderConfig,
+    LoraConfig,
     Syntax,
     encoder_config,
     encoder_keys,
@@ -71,6 +72,8 @@ def resolve_settings(given: Settings, stored: StoredModel | None, use: Use) -> d
     settings = {**old, **given, "syntax": syntax}
     for name in STORED_GROUPS:
         settings[name] = old[name] | given.get(name, {})
+    if given.get("lora", {}).get("rank") == 0:
+        settings["lora"] = asdict(LoraConfig()) | given["lora"]
     if bool(settings["lora"]["rank"]) != bool(old["lora"]["rank"]):  # its rates would not suit
         settings["optimizer"] |= {"lr": "auto", "new_lr": "auto"} | given.get("optimizer", {})
     if stored:
@@ -211,7 +214,7 @@ def _check_whole(settings: Settings) -> None:
             "Leave out model.syntax, model.lora, model.optimizer.freeze_embeddings and "
             "freeze_layers."
         )
-    if settings["lora"] != asdict(STORED_GROUPS["lora"]()) and not settings["lora"]["rank"]:
+    if settings["lora"] != asdict(LoraConfig()) and not settings["lora"]["rank"]:
         raise IsdgError("model.lora has settings but no rank. Add one, as --model.lora.rank 16.")
 
 

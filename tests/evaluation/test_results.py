@@ -4,6 +4,8 @@ import pytest
 
 from isdg.commands.grid import read_grid
 from isdg.commands.prepare import PrepareCLI
+from isdg.lightning_modules.configured import given_settings
+from isdg.models.resolving import resolve_settings
 from isdg.evaluation.comparing.groups import comparable_model
 from isdg.evaluation.runs import Run
 from scripts import tables
@@ -44,21 +46,21 @@ def test_every_run_is_in_a_table(folder):
         ("distilled-xquad", "tydiqa-xquad/*/seed-*"),
     ],
 )
-def test_a_shipped_grid_gives_the_settings_of_every_kept_run(monkeypatch, name, runs):
+def test_a_shipped_grid_gives_the_settings_of_every_kept_run(backbone, monkeypatch, name, runs):
     monkeypatch.chdir(ROOT)
     cells = read_grid(ROOT / "configs" / "grid" / f"{name}.yaml")
     grid = {cell.folder.parent.name: cell.options for cell in cells}
     kept = list((ROOT / "results").glob(f"{runs}/**/results.json"))
     assert kept
+    parser = PrepareCLI(["prepare", f"--model.backbone={backbone}"]).parser
     for path in kept:
         if (variant := path.relative_to(ROOT / "results").parts[1]) in NOT_BUILT_IN:
             continue
-        cli = PrepareCLI(["prepare", *grid[variant]])
-        cell, module = cli.config, cli.model
+        cell = parser.parse_args(grid[variant])
+        given = parser.parse_args(grid[variant], defaults=False).as_dict()["model"]
+        settings = resolve_settings(given_settings(given), None, "backbone")
         config = Run(path.parent).read_config()
-        used, shipped = map(
-            comparable_model, (config["model"], cell.model.as_dict() | module.hparams)
-        )
+        used, shipped = map(comparable_model, (config["model"], cell.model.as_dict() | settings))
         for encoder in (used["encoder"], shipped["encoder"]):
             if encoder["fusion"] == "auto":  # these backbones have no span head
                 encoder["fusion"] = "replace"

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from tests.conftest import ROOT
-from tests.support.builders import write_squad
+from tests.support.builders import letter_tokenizer, save_backbone, tiny, write_squad
 from tests.support.open_domain import SHARED, documentqa, open_domain
 from tests.support.probes import probe
 from tests.support.project import assert_same_weights, checkpoint, predictions, results, sets
@@ -65,7 +65,7 @@ def test_torchrun_gives_the_results_of_one_process_and_resumes_exactly(project):
         plan.append(command("fit", name, "-c", f"configs/ablation/{name}.yaml", probe("Audit")))
         plan += [command("test", name, *evaluate), command("predict", name, "--ckpt_path=best")]
     long = ["--trainer.max_epochs=2", "--trainer.accumulate_grad_batches=2"]
-    long.append("--model.activation_checkpointing=true")
+    long += ["--model.activation_checkpointing=true", "--model.syntax=both"]
     plan.append(command("fit", "whole", *long))
     plan.append(command("fit", "resumed", *long, probe("Interrupt", batch=4, rank=1), status=143))
     plan.append(command("fit", "resumed", *long, "--ckpt_path=last"))
@@ -81,6 +81,19 @@ def test_torchrun_gives_the_results_of_one_process_and_resumes_exactly(project):
     plan += [command("fit", name, *shared, *model) for name, model in readers.items()]
     cluster = ["-c", "configs/cluster/ddp.yaml", "--trainer.accelerator=cpu", *TWO]
     plan.append(command("fit", "cluster", *cluster, "--data.num_workers=0"))
+    folders = {
+        kind: save_backbone(project.folder / kind, tiny(kind), letter_tokenizer())
+        for kind in ("bert", "longformer", "xlnet")
+    }
+    short = {kind: [f"--model.backbone={folder}"] for kind, folder in folders.items()}
+    short["bert"] += [
+        "--model.lora.rank=2",
+        "--model.optimizer.freeze_layers=2",
+        "--model.syntax=both",
+    ]
+    short["bert"] += ["--model.cache_frozen_layers=true", "--model.encoder.path_length=1"]
+    short["custom"] = ["--model.custom_encoder=tests.support.extensions.Neighbours"]
+    plan += [command("fit", name, *model, "--attention_batches=1") for name, model in short.items()]
     (project.folder / "plan.json").write_text(json.dumps(plan))
     launch = [
         "-m",
@@ -112,6 +125,8 @@ def test_torchrun_gives_the_results_of_one_process_and_resumes_exactly(project):
         assert checkpoint(both)["global_step"] == 6
 
     assert checkpoint(max((project.root / "cluster").iterdir()))["global_step"] == 2
+    for name in short:
+        assert checkpoint(max((project.root / name).iterdir()))["global_step"] == 3
     stopped, resumed = sorted((project.root / "resumed").iterdir())
     assert checkpoint(stopped)["global_step"] == 3
     assert_same_weights(max((project.root / "whole").iterdir()), resumed)

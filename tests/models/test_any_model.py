@@ -154,10 +154,10 @@ def test_a_peft_adapter_answers_as_when_it_is_merged(tmp_path):
         package.load(adapter)
 
 
-def scoring(folder, usual, **logits):
+def scoring(folder, usual, layers=0, **logits):
     """A checkpoint whose logits grow with these numbers, by letter. Its null has 1."""
     tokenizer = letter_tokenizer()
-    model = tiny_bert(transformers.BertForQuestionAnswering, num_hidden_layers=0)
+    model = tiny_bert(transformers.BertForQuestionAnswering, num_hidden_layers=layers)
     embeddings = model.requires_grad_(False).bert.embeddings
     for layer in (embeddings.position_embeddings, embeddings.token_type_embeddings):
         layer.weight.zero_()

@@ -11,7 +11,7 @@ import transformers
 
 import isdg as package
 from isdg.core.errors import IsdgError
-from isdg.models.checkpoints import Checkpoint
+from isdg.models.checkpoints import read_checkpoint
 from isdg.models.settings import DataDefaults, without_path
 from isdg.nn.backbone import Backbone
 from isdg.nn.backbone_files import FILES
@@ -63,7 +63,7 @@ def test_a_checkpoint_with_more_than_plain_settings_is_refused(tmp_path, change)
     stored["hyper_parameters"] |= change
     torch.save(stored, tmp_path / "other.ckpt")
     with pytest.raises(IsdgError, match=r"damaged|later release"):
-        Checkpoint.read(tmp_path / "other.ckpt")
+        read_checkpoint(tmp_path / "other.ckpt")
 
 
 def stored_backbone(file, change):

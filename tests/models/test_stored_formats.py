@@ -1,8 +1,10 @@
 """What earlier releases stored must keep opening. Add a fixture with every new format; never
 rewrite an old one. The parse cache has its own, beside the parsing tests."""
 
+import shutil
 from dataclasses import replace
 
+import huggingface_hub
 import pytest
 import torch
 
@@ -69,6 +71,19 @@ def test_stored_scores_equal_those_of_their_answers(version):
     stored = Run(FIXTURES / f"scores-v{version}").read_scores("numbers")
     assert len(stored.ids) == 16
     assert stored == Run(FIXTURES / "run-v2").read_scores("numbers")
+
+
+def test_a_stored_stitched_model_with_adapters_finds_its_bases_and_resumes(project, monkeypatch):
+    stored = FIXTURES / "stitched-v4"
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(project.folder))
+    for name in ("encoder", "reader"):
+        snapshot = project.folder / f"models--tiny--{name}" / "snapshots" / ("0" * 40)
+        shutil.copytree(stored / name, snapshot)
+    for model in (stored / "run", stored / "export"):
+        assert_answers_as_recorded(model, Run(stored / "run"))
+    resumed = project.run("fit", "--ckpt_path", stored / "run", "--trainer.max_epochs=3")
+    assert checkpoint(resumed)["global_step"] == 24
 
 
 def test_a_stored_documentqa_run_and_export_answer_as_recorded(project):

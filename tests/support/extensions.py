@@ -1,6 +1,7 @@
-"""A user's own parser and type of edge."""
+"""A user's own parser, type of edge and encoder."""
 
 import numpy as np
+from torch import nn
 
 from isdg.graph.edge_types import EdgeType
 from isdg.parsing import Parser, parse_from_words
@@ -27,3 +28,15 @@ class SameWord(EdgeType):
     def pairs(self, question, context):
         asked, found = np.nonzero(question.words[:, None] == context.words)
         return question.positions[asked], context.positions[found]
+
+
+class Neighbours(nn.Module):
+    """A user's own encoder: each subtoken gets the sum of its neighbours in the graph."""
+
+    def __init__(self, width: int = 16):
+        super().__init__()
+        self.width, self.mix, self.spare = width, nn.Linear(16, width), nn.Linear(1, 1)
+
+    def forward(self, hidden, batch):
+        nodes, edges = hidden.flatten(0, 1), batch.edges
+        return self.mix(nodes.index_add(0, edges.sources, nodes[edges.targets]).view_as(hidden))
