@@ -1,114 +1,76 @@
-"""The text of PDF, Word, HTML and Markdown files."""
+"""The text of HTML and Markdown files."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-import docx
 import pytest
-from docx.oxml import OxmlElement
 
 from isdg.core.errors import IsdgError
-from isdg.corpora import documents, extraction
 from isdg.corpora.documents import read_documents
-from isdg.corpora.extraction.pdf import pdf_text
-from isdg.corpora.extraction.right_to_left import Glyph, rows, spelled
-from tests.support.printing import write_pdf
-
-PAGES = [
-    [
-        "# Maintenance of the pump and of everything that belongs to it",
-        "The pump was designed for cold water, and it needs main-",
-        "tenance twice a year, which is done by the people from",
-        "Bremen. Its self-priming rotor is made of brass in North-",
-        "America, as were the earlier pumps that were not self-",
-        "priming.",
-        "",
-        "Weight\t12 kg",
-        "Pressure\t6 bar",
-        "",
-        "Before you open the housing, close both of the valves and",
-    ],
-    ["wait until the gauge shows no pressure."],
-]
-# A file with a password: the two keys are arbitrary, so the empty password does not open it.
-ENCRYPTED = b"""%%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[]/Count 0>> endobj
-3 0 obj <</Filter/Standard/V 1/R 2/P -4/O<%b>/U<%b>>> endobj
-trailer <</Root 1 0 R/Encrypt 3 0 R/ID[<00><00>]>>""" % (b"ab" * 32, b"cd" * 32)
+from isdg.corpora.extraction.markup import html_text, markdown_text
+from isdg.corpora.extraction.markup.page import MAX_DEPTH
 
 
-def text_of(path, data=None):
-    if data is not None:
-        path.write_bytes(data)
+def text_of(path, data):
+    path.write_bytes(data)
     [document] = read_documents([path])
     return document.text
 
 
-@pytest.fixture
-def warnings(monkeypatch):
-    monkeypatch.setattr(documents.log, "warning", (warnings := []).append)
-    return warnings
+PAGES = {
+    "<title>T</title><style>p{}</style><nav>Home</nav><p>a": "T\n\na",
+    "<p>a\n <b>b</b>c<p>d<br>e": "a bc\n\nd\ne",
+    "<p>1 &lt; 2&nbsp;m<!-- no --><script>no</script><i hidden>no</i>": "1 < 2\xa0m",
+    '<h1>a<a href="#a">¶</a></h1>See <a href="#b">2</a><a href="#n">[1]</a>.': "a\n\nSee 2[1].",
+    "<p>海獭\r\n游泳": "海獭游泳",
+    "<p>a</body></html>b": "a\n\nb",
+    "<body hidden>a": "a",
+    '<i style="text-decoration: line-through">8</i>9': "9",
+    '1<img src="a">2<input value="3"><input type="hidden" value="no">': "1 2 3",
+    "<svg><title>no</title><text>4</text><text>5</text></svg>": "4 5",
+    # Raised and lowered text
+    "2<sup>3</sup>/<sub>4</sub>, 3<sup>k</sup>, 10<sup>1.5</sup>": "2³/₄, 3ᵏ, 10¹.⁵",
+    "2<sup>nd</sup>, 5<sup>2 or 3</sup>7, 2<sup>2<sup>3</sup></sup>": "2nd, 5 2 or 3 7, 2²^³",
+    "٥<sup>٢</sup>": "٥ ٢",
+    '10<span style="vertical-align: super">4</span>': "10⁴",
+    '<style>p{}.c1{vertical-align:sub}</style>11<span class="c0 c1">2</span>': "11₂",
+    "<math><msup> <mn>10</mn> <mn>6</mn> </msup><annotation>no</annotation></math>": "10⁶",
+    "<math><mn>1</mn><mfrac><mn>2</mn><mn>3</mn></mfrac></math>": "1 2/3",
+    # Lists
+    "<ol start=4><li><p>a<ul><li>b</ul><li><li value=9>c</ol>": "4. a\n\nb\n\n5.\n\n9. c",
+    "<ol type=i start=4 reversed><li>a<li hidden>no<li>b</ol>": "iv. a\n\niii. b",
+    # Tables
+    "<table><tr><th>a<td><p>b</p><tr><td><td>c</table>d": "a\tb\n\n\tc\n\nd",
+    "<table><tr><td>A<td><td>9</table>": "A\t\t9",
+    "<table><tr><td><p>1<p>2<td><div>3<td>4</table>": "1 2\t3\t4",
+    "<table><tr><td rowspan=2>a<td>1<tr><td>2</table>": "a\t1\n\na\t2",
+    "<table><tr><td>a<td>b<td rowspan=0>c<tr><td>d</table>": "a\tb\tc\n\nd\t\tc",
+    "<table><tr><td colspan=2>T<tr><td>a<td colspan=99>b</table>": "T\n\na\tb",
+    "<table><tr><td><table><tr><td>a<td>b<tr><td>c<td>d</table></table>": "a\tb\n\nc\td",
+}
 
 
-def test_a_pdfs_lines_become_paragraphs_across_pages(tmp_path):
-    [document] = read_documents([write_pdf(tmp_path / "a.pdf", PAGES, head="Pump manual")])
-    assert document.text.split("\n\n") == [
-        "Pump manual",
-        "Maintenance of the pump and of everything that belongs to it",
-        "The pump was designed for cold water, and it needs maintenance twice a year, which is "
-        "done by the people from Bremen. Its self-priming rotor is made of brass in North-America, "
-        "as were the earlier pumps that were not self-priming.",
-        "Weight 12 kg",
-        "Pressure 6 bar",
-        "Before you open the housing, close both of the valves and wait until the gauge shows no "
-        "pressure.",
-    ]
-    assert document.pages == (0, document.text.index("wait"))
+@pytest.mark.parametrize(("html", "text"), PAGES.items(), ids=range(len(PAGES)))
+def test_html_gives_what_a_browser_shows(html, text):
+    assert html_text(html.encode()) == text
 
 
-def test_threads_extract_what_one_does(tmp_path):
-    data = write_pdf(tmp_path / "a.pdf", PAGES).read_bytes()
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(extraction.pdf_text, [data] * 32)) == [extraction.pdf_text(data)] * 32
+def test_merged_cells_cannot_multiply_a_page():
+    article = "word " * 200
+    page = f"<table><tr><td rowspan=2>{article}<td>a<tr><td>b</table>"
+    assert html_text(page.encode()).count("word") == 200
+    page = "<table><tr>" + "<td rowspan=0 colspan=999>x" * 500 + "<tr><td>y" * 500
+    assert len(html_text(page.encode())) < 30 * len(page)
 
 
-def test_a_word_file_with_a_table_and_tracked_changes(tmp_path):
-    word = docx.Document()
-    word.add_heading("Pump <b>")
-    paragraph = word.add_paragraph("It moves 10")
-    paragraph.add_run("3").font.superscript = True
-    for tag, text in (("w:del", " gallons"), ("w:ins", " litres")):
-        run = paragraph.add_run(text)._r
-        run.addprevious(change := OxmlElement(tag))
-        change.append(run)
-    for cell, text in zip(
-        word.add_table(2, 2)._cells, ["Weight", "12 kg", "Size", ""], strict=True
-    ):
-        cell.text = text
-    word.save(tmp_path / "a.DOCX")
-    assert (
-        text_of(tmp_path / "a.DOCX") == "Pump <b>\n\nIt moves 10³ litres\n\nWeight\t12 kg\n\nSize"
-    )
+def test_deep_nesting_is_read_up_to_a_stated_depth():
+    deep = b"<div>a" * 15_000 + b"</div>b" * 15_000
+    assert html_text(deep).split() == ["a"] * 15_000 + ["b"] * 15_000
+    with pytest.raises(IsdgError, match=f"{MAX_DEPTH:,} deep"):
+        html_text(b"<font>" * 2 * MAX_DEPTH)
 
 
-@pytest.mark.parametrize(
-    ("html", "text"),
-    [
-        (
-            "<title>T</title><style>p{}</style><nav>Home</nav><p>a\n <b>b</b>c<p>d<br>e",
-            "T\n\na bc\n\nd\ne",
-        ),
-        ("<p>1 &lt; 2&nbsp;m<!-- no --><script>no</script><i hidden>no</i>", "1 < 2\xa0m"),
-        ("<table><tr><th>a<td><p>b</p><tr><td><td>c</table>d", "a\tb\n\nc\n\nd"),
-        ('<h1>a<a href="#a">¶</a></h1>See <a href="#b">2</a><a href="#n">[1]</a>.', "a\n\nSee 2."),
-        ("<table><tr><td>A<td><td>9</table>", "A\t\t9"),
-        ("<p>海獭\n游泳", "海獭游泳"),
-        ("<font>" * 2000 + "deep", "deep"),
-    ],
-    ids=range(7),
-)
-def test_html_gives_what_a_browser_shows(tmp_path, html, text):
-    assert text_of(tmp_path / "a.html", html.encode()) == text
+@pytest.mark.filterwarnings("error")
+def test_xhtml_is_read_without_a_warning(tmp_path):
+    page = b'<?xml version="1.0" encoding="UTF-8"?><body><script src="a"/><p>Otters</p></body>'
+    assert text_of(tmp_path / "a.xhtml", page) == "Otters"
 
 
 def test_only_a_declared_legacy_encoding_is_read(tmp_path):
@@ -125,28 +87,24 @@ def test_only_a_declared_legacy_encoding_is_read(tmp_path):
     [
         ("iso-8859-1", "cp1252", "“Grüße” – 5 €"),
         ("gb2312", "gbk", "朱镕基"),
+        ("gbk", "gb18030", "𠮷 ᠮ €"),
+        ("euc-jp", "euc_jis_2004", "①東京"),
+        ("big5", "cp950", "五€"),
         ("Shift_JIS", "cp932", "①東京"),
         ("ks_c_5601-1987", "cp949", "똠방"),
         ("windows-874", "cp874", "กรุงเทพ"),
         ("iso-8859-1", "utf-8-sig", "Grüße"),
         ("unknown", "utf-8", "Grüße"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_declared_encoding_means_what_it_does_to_a_browser(tmp_path, declared, written, text):
     page = f'<meta charset="{declared}"><p>{text}'
     assert text_of(tmp_path / "a.html", page.encode(written)) == text
 
 
-def test_markdown_that_speaks_of_a_tag_keeps_what_follows(tmp_path):
-    source = b"Use <script> or <title> here.\n\nIt is <s>not</s> *good*."
-    assert text_of(tmp_path / "a.md", source) == "Use <script> or <title> here.\n\nIt is good."
-
-
-def test_headings_that_count_with_the_pages_are_kept(tmp_path):
-    pages = [[f"# Room {101 + n}", "", f"It has {n + 4} beds."] for n in range(3)]
-    [document] = read_documents([write_pdf(tmp_path / "a.pdf", pages, head="Hotel", top=0.9)])
-    assert document.text.endswith("Room 102\n\nIt has 5 beds.\n\nRoom 103\n\nIt has 6 beds.")
+def test_gbk_has_the_euro_sign_of_windows():
+    assert html_text(b'<meta charset="gbk">' + "亐5".encode("gbk") + b"\x80") == "亐5€"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -159,50 +117,46 @@ def test_markdown_loses_its_markup(tmp_path, encoding):
     )
 
 
-def test_unreadable_files_are_named_and_the_others_are_read(tmp_path, warnings):
-    (folder := tmp_path / "manuals").mkdir()
-    good = write_pdf(folder / "good.pdf", [["Otters swim."], None, []]).read_bytes()
-    write_pdf(folder / "scan.pdf", [None])
-    faults = {
-        "cut.pdf": (good[:300], "damaged"),
-        "locked.pdf": (ENCRYPTED, "encrypted"),
-        "cut.docx": (b"PK\x03\x04", "damaged"),
-        "locked.docx": (b"\xd0\xcf\x11\xe0", "password"),
-        "~$open.docx": (b"\x05Ana", "lock files"),
-        "old.txt": (b"caf\xe9 au lait", "legacy encoding"),
-    }
-    for name, (data, _) in faults.items():
-        (folder / name).write_bytes(data)
-    causes = {name: cause for name, (_, cause) in faults.items()}
-    causes |= {"scan.pdf": "is a scan", "good.pdf": "scans, without text: 2."}
-    for paths in ([folder], [folder], sorted(folder.glob("[!~]*"))):  # the second is cached
-        warnings.clear()
-        assert [one.text for one in read_documents(paths)] == ["Otters swim."]
-        for name in causes.keys() - ({"~$open.docx"} if len(paths) > 1 else set()):
-            assert sum(name in line and causes[name] in line for line in warnings) == 1, name
-    with pytest.raises(IsdgError, match=r"gone\.pdf: there is no such file"):
-        read_documents([folder, folder / "gone.pdf"])
-    with pytest.raises(IsdgError, match=r"Save it as PDF or \.docx"):
-        text_of(folder / "a.rtf", rb"{\rtf1 Otters swim.}")
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "It gives a Set<Path>, a Box<S> or a Pair<A, B>.",
+        "Type mv <source> <folder name> now.",
+        "<script> tags run code.\n\nThey end with </script>.",
+        "Use <title> to open it and </title> to close it.",
+        "Before\n\n<textarea>\n\nAfter the <p> tag",
+        "<!-- opens a comment.\n\n<?php opens a script.\n\n<style\n\nEnd",
+    ],
+    ids=range(6),
+)
+def test_markdown_keeps_what_only_looks_like_a_tag(prose):
+    assert markdown_text(prose.encode()) == prose
 
 
-def test_a_file_is_extracted_once_under_any_name(tmp_path, monkeypatch):
-    first = text_of(path := write_pdf(tmp_path / "a.pdf", PAGES))
-    monkeypatch.setitem(extraction.EXTRACTORS, ".pdf", None)
-    assert text_of(tmp_path / "moved.pdf", path.read_bytes()) == first
+MARKDOWN = {
+    "It is <s>not</s> <b>good</b>,<br>10<sup>2</sup><!-- no -->.": "It is good,\n10².",
+    '<style>\np {}\n</style>\n\n<div align="center">\n\n<img src="a">*a*': "a",
+    "<style> is a tag.\n\n```\n</style>\n```\n\n`<b>` and <http://localhost>": (
+        "<style> is a tag.\n\n</style>\n\n<b> and http://localhost"
+    ),
+    "1. a\n1. b\n\n2001. It rained.": "1. a\n\n2. b\n\n2001. It rained.",
+    "3. a\n   1. b\n   2. c\n4. d": "3. a\n\n1. b\n\n2. c\n\n4. d",
+    "In 1911[^1][^2].\n\n[^1]: 1950\n[^2]: b\n[^x]: c": "In 1911¹,².\n\n¹ 1950\n\n² b\n\n[x] c",
+    "---\ntags:\n- a\n\ndate: 1\n---\nText": "Text",
+    '+++\ntitle = "a"\n[extra]\nb = 1\n+++\nText': "Text",
+    "---\nWarning: it is hot.\n\n---\nText": "Warning: it is hot.\n\nText",
+    "---\nnote: it is hot.\n\nSo wait.\n\n---\nText": "note: it is hot.\n\nSo wait.\n\nText",
+}
 
 
-def test_a_line_from_right_to_left_is_read_by_where_its_letters_stand():
-    def at(text, left):
-        return Glyph(text, left, left + 5, 700, 10)
-
-    # As PDFium gives them: the mark first, the ligature backwards, the brackets mirrored.
-    word = [at("\N{ARABIC FATHATAN}", 86), at("ا", 95), at("ل", 95), at("م", 90), at("ا", 85)]
-    number = [at(")", 77), at("1", 62), at(".", 67), at("5", 72), at("(", 57)]
-    [row] = rows([word[0], *number, *word[1:]])
-    assert spelled(row) == "لاما\N{ARABIC FATHATAN} (1.5)"
+@pytest.mark.parametrize(("source", "text"), MARKDOWN.items(), ids=range(len(MARKDOWN)))
+def test_markdown_gives_what_its_page_shows(source, text):
+    assert markdown_text(source.encode()) == text
 
 
-def test_a_scanned_page_is_named_although_it_has_a_running_head(tmp_path):
-    path = write_pdf(tmp_path / "a.pdf", [["Text."], None], head="Manual")
-    assert pdf_text(path.read_bytes()).scans == [2]
+@pytest.mark.parametrize("marker", ["- ", "> "])
+def test_markdown_of_any_depth_keeps_its_words(marker):
+    indent = "  " if marker == "- " else marker
+    source = "".join(f"{indent * depth}{marker}w{depth}\n" for depth in range(100)) + "\nEnd"
+    words = [word for word in markdown_text(source.encode()).split() if word not in "->"]
+    assert words == [*(f"w{depth}" for depth in range(100)), "End"]
