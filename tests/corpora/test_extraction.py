@@ -19,7 +19,7 @@ PAGES = {
     "<p>a\n <b>b</b>c<p>d<br>e": "a bc\n\nd\ne",
     "<p>1 &lt; 2&nbsp;m<!-- no --><script>no</script><i hidden>no</i>": "1 < 2\xa0m",
     '<h1>a<a href="#a">¶</a></h1>See <a href="#b">2</a><a href="#n">[1]</a>.': "a\n\nSee 2[1].",
-    "<p>海獭\r\n游泳": "海獭游泳",
+    "<p>海\r\n獭\n游\r泳": "海獭游泳",
     "<p>a</body></html>b": "a\n\nb",
     "<body hidden>a": "a",
     '<i style="text-decoration: line-through">8</i>9': "9",

@@ -73,6 +73,15 @@ PARAGRAPHS = {
     "hidden": (["Pay 9", run(" or 4", HIDDEN), run(".", '<w:vanish w:val="0"/>')], "Pay 9."),
     "struck": ([run("8", "<w:dstrike/>"), run("7", "<w:strike/>"), "9"], "9"),
     "raised": (["10", run("-", RAISED), run("6", RAISED), " H", run("2", LOWERED)], "10⁻⁶ H₂"),
+    "own note mark": (
+        [
+            "1911",
+            sign(
+                tag("w:rPr", RAISED) + '<w:footnoteReference w:customMarkFollows="1"/><w:t>7</w:t>'
+            ),
+        ],
+        "1911⁷",
+    ),
     "ordinal": (["1", run("s", RAISED), run("t", RAISED)], "1st"),
     "moved up": (["10", run("6", '<w:position w:val="8"/>')], "10⁶"),
     "all moved": ([run("10", '<w:position w:val="8"/>')] * 2, "1010"),

@@ -43,7 +43,7 @@ def page_text(html: str) -> str:
     from lxml import etree
 
     parser = etree.HTMLParser(target=_Page(), encoding="utf-8", huge_tree=True)
-    source = _INVISIBLE.sub("", html).replace("\r\n", "\n").encode(errors="replace")
+    source = re.sub("\r\n?", "\n", _INVISIBLE.sub("", html)).encode(errors="replace")
     text = _INVISIBLE.sub("", re.sub(f"{_LABEL_END}[ \n]*", " ", etree.fromstring(source, parser)))
     text = re.sub("  +", " ", text).replace(" \t", "\t").replace("\t ", "\t")
     # A row's first tabs stay: they stand for empty cells.

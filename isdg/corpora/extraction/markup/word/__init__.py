@@ -41,10 +41,10 @@ def word_html(data: bytes) -> str:
 def _margins(package: Package, converter: Converter, kind: str) -> str:
     """Each distinct header or footer that some page shows, once. A bare page number is left out."""
     has_even = is_on(children(package.of_kind("settings")), "evenAndOddHeaders")
-    links = {}
+    links = []
     for reference in package.document.iter(f"{{*}}{kind}Reference"):
         has_first = is_on(children(reference.getparent()), "titlePg")
         if {"first": has_first, "even": has_even}.get(attribute(reference, "type"), True):
-            links[attribute(reference, "id")] = None
-    margins = dict.fromkeys(converter.blocks(package.linked(link)) for link in links)
+            links.append(attribute(reference, "id"))
+    margins = dict.fromkeys(converter.blocks(package.linked(link)) for link in dict.fromkeys(links))
     return "".join(html for html in margins if not _PAGE_NUMBER.fullmatch(page_text(html)))

@@ -33,6 +33,7 @@ _NOTE_MARKS = {"footnoteReference", "endnoteReference", "footnoteRef", "endnoteR
 _SYMBOL_FONTS = {font for font, _ in dingbats}
 _SHIFTS = {"superscript": "sup", "subscript": "sub"}
 _LEAST_SHIFT = 4  # in half points: text that is moved less is only being aligned
+_DEEPEST_FIELD = 20  # Word nests fields no deeper
 # Older versions of Word write ruby as a field, whose code ends with the annotated text.
 _RUBY_FIELD = re.compile(r"\s*EQ\b.{,200}\\s\\up[^)]{,200}\)[,;](.*)\)\s*")
 
@@ -78,7 +79,8 @@ class Runs:
         if name in STRUCTURES:
             return structure_html(element, self._html)
         if name in _NOTE_MARKS:
-            return f"<sup><a>{self._note_mark(element)}</a></sup>"
+            mark = self._note_mark(element)
+            return mark and f"<sup><a>{mark}</a></sup>"
         if name in ("txbxContent", "relIds"):
             self.boxes.append(element)
             return ""
@@ -98,7 +100,7 @@ class Runs:
         for child in run:
             if local(child.tag) in ("fldChar", "instrText"):
                 html += self._field(child) * is_seen
-            elif is_seen and all(field.has_result for field in self._fields):
+            elif is_seen and all(field.has_result for field in self._fields[-_DEEPEST_FIELD:]):
                 html += self._html(child, font)
         shift = html and not html.startswith("<sup") and self._shift(properties)
         return f"<{shift}>{html}</{shift}>" if shift else html
