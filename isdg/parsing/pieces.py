@@ -1,15 +1,17 @@
 """Give a pipeline texts of any length, in batches of short pieces.
 
 A pipeline's memory grows with the text that it is given, and spaCy refuses a million characters.
+A piece also ends after a heading, which a pipeline would join to the next sentence.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 import regex
 
 from isdg.core.batches import sized_batches
+from isdg.core.words.sentences import heading_ends
 from isdg.parsing.base import library_call
 
 T = TypeVar("T")
@@ -57,6 +59,11 @@ def in_pieces(
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
+    for first, last in pairwise([0, *heading_ends(text), len(text)]):
+        yield from ((first + start, first + end) for start, end in _short_spans(text[first:last]))
+
+
+def _short_spans(text: str) -> Iterator[tuple[int, int]]:
     start = 0
     while start < len(text):
         end = start + _PIECE_CHARACTERS

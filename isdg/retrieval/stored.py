@@ -19,7 +19,7 @@ Arrays = dict[str, NDArray[Any]]
 MIN_CHARACTERS = 500_000
 """Fewer are indexed anew in under a second."""
 
-_FORMAT = 2  # raise it whenever the same files would give other texts, paragraphs or terms
+_FORMAT = 3  # raise it whenever the same files would give other texts, paragraphs or terms
 _FILES_KEPT = 12
 
 

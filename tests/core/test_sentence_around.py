@@ -4,6 +4,11 @@ from isdg.core.words import sentence_around
 
 WRAPPED = "Die Pumpe wird alle sechs Monate von einem Techniker der\r\nFirma Roth gewartet."
 
+LONG_HEADING = "Her early life and her education in the north of Ecuador"
+LONG_LINE = (
+    "Eva grew up in Quito, where her parents ran a shop that sold hats and maps to the tourists."
+)
+
 
 @pytest.mark.parametrize(
     ("text", "span", "sentence"),
@@ -14,6 +19,10 @@ WRAPPED = "Die Pumpe wird alle sechs Monate von einem Techniker der\r\nFirma Rot
         ("海獭会游泳。它们睡在海藻里。很冷。", "海藻", "它们睡在海藻里。"),
         (f"Wartung\n{WRAPPED} Sonst nie.", "Roth", WRAPPED),
         ("Pump\nThe valve is\nmade of brass.\n\nnext", "brass", "The valve is\nmade of brass."),
+        ("Youth\nEva grew up in Quito.\n", "Quito", "Eva grew up in Quito."),
+        ("Phones\niPhones came late.", "late", "iPhones came late."),
+        (f"{LONG_HEADING}\n{LONG_LINE}", "Eva", LONG_LINE),
+        ("It opened in 1911.² It shut.", "shut", "It shut."),
         ("Some text.", "", ""),
     ],
 )

@@ -1,6 +1,7 @@
 """Where the sentences of a text are."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 import regex
@@ -12,7 +13,7 @@ _CLOSERS = "\"'”’»“«)\\]」』）》"
 _END = re.compile(
     rf"""[\n\r]
     | [。！？।॥؟۔።။។]+ [”’」』）》]*
-    | (?P<stop> (?<![.!?…]) [.!?…]++ ) [{_CLOSERS}]*+ (?: \[[^\]\n]{{1,20}}\] )*+
+    | (?P<stop> (?<![.!?…]) [.!?…]++ ) [{_CLOSERS}]*+ (?: \[[^\]\n]{{1,20}}\] )*+ [⁰¹²³⁴-⁹]*+
       (?= \s++ (?P<next>\S) )""",
     re.VERBOSE,
 )
@@ -31,6 +32,16 @@ _WRAP = regex.compile(
 )
 _REACH = 1000
 
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+# A heading holds no whole sentence, and ends with neither a stop nor a comma.
+_HEADING = regex.compile(
+    r"(?! .* (?: \p{Ll}{3} [.!?] \s | [。।] ) ) .{0,119} [\p{L}\p{M}\p{N})）]", regex.VERBOSE
+)
+_UNDERLINE = re.compile(r"[-=~*]{3,}")
+_OPENING_WORD = regex.compile(r"""[•*]\s|[-("'“„«「¿¡]? ?(?!\p{Ll}++\b)\w{1,15}""")
+_STOPPED = regex.compile(rf"[\p{{Sentence_Terminal}}…][{_CLOSERS}\p{{No}}]*\Z")
+_WIDE = regex.compile(r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}]")
+
 
 def sentence_spans(text: str, lang: str | None) -> list[Span]:
     """The sentences of a text, without the space around them. A line's end always ends one."""
@@ -43,9 +54,39 @@ def sentence_spans(text: str, lang: str | None) -> list[Span]:
 
 def running_sentences(text: str, lang: str | None) -> list[Span]:
     """As `sentence_spans`, but a sentence goes on where its line was only wrapped."""
-    unwrapped = _WRAP.sub(lambda wrap: " " * len(wrap[0]), text) if "\n" in text else text
+    kept = set(heading_ends(text))
+    unwrapped = _WRAP.sub(lambda wrap: wrap[0] if wrap.end() in kept else " " * len(wrap[0]), text)
     # With no language known, German's rule is the safer: "am 3. Mai" stays in one sentence.
     return sentence_spans(unwrapped, lang or "de")
+
+
+def heading_ends(text: str) -> Iterator[int]:
+    """Where each line begins that follows a heading, with no blank line between them."""
+    if "\n" not in text and "\r" not in text:
+        return
+    may_begin = True  # no sentence runs on from the line above
+    for this, below in pairwise(_LINE.finditer(text)):
+        line, following = this[1].strip(), below[1].strip()
+        is_underline = bool(_UNDERLINE.fullmatch(line))
+        ends = is_underline or (may_begin and _is_heading(line, following))
+        if ends and following:
+            yield below.start()
+        may_begin = ends or not line or bool(_STOPPED.search(line[-10:]))
+
+
+def _is_heading(line: str, following: str) -> bool:
+    """A heading is a line that stops too early to have been wrapped."""
+    if not (word := _OPENING_WORD.match(following)) or not _HEADING.fullmatch(line):
+        return False
+    width = _width(line)
+    if width <= 25 or following[0].isdigit():
+        return width <= 25
+    had_room = width + _width(word[0]) < 0.75 * _width(following[:200])
+    return had_room or (width <= 50 and bool(_STOPPED.search(following[-10:])))
+
+
+def _width(line: str) -> int:
+    return len(line) + len(_WIDE.findall(line))
 
 
 def sentence_around(text: str, start: int, end: int, lang: str | None = None) -> str:

@@ -14,7 +14,7 @@ from isdg.parsing.pieces import in_pieces
 Layer = Literal["entities", "upos"]
 
 # Part of every tagger's identity. Raise it when a change in this package alters any tag.
-VERSION = 2
+VERSION = 3
 
 _BOTH: frozenset[Layer] = frozenset(("entities", "upos"))
 _UPOS = {tag: tag for tag in UPOS}
