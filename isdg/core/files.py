@@ -3,17 +3,20 @@
 import errno
 import json
 import os
-import shutil
-import uuid
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
+from isdg.core.display import printable
 from isdg.core.errors import IsdgError
+from isdg.core.scratch import scratch_path
 
 PACKAGE = Path(__file__).parents[1]
+
+_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def cache_folder() -> Path:
@@ -38,24 +41,74 @@ def locate_config(path: str) -> str:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path beside `path`; the file or folder made there then takes its place."""
-    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    """Yield a scratch path; the file or folder made there then takes the place of `path`.
+
+    A symbolic link stays, and its target is replaced. What is replaced passes on its permissions.
+    """
+    target = Path(os.path.realpath(path)) if os.path.islink(path) else path  # noqa: PTH114
+    with scratch_beside(target) as scratch:
+        if target.exists() and not (target.is_file() or target.is_dir()):
+            raise IsdgError(f"{printable(path)} is no plain file. Name another place.")
         yield scratch
-        scratch.replace(path)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise IsdgError(
-                f"cannot write {path}: the disk is full. Free some space or choose another folder "
-                "(ISDG_CACHE moves the cache), then run again; finished work is kept."
-            ) from error
-        raise
-    finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        elif scratch.exists():
-            scratch.unlink()
+        with suppress(OSError):  # there is no earlier file, or the file system has no modes
+            if _is_cached(target):
+                scratch.chmod(0o700 if scratch.is_dir() else 0o600)
+            else:
+                _copy_permissions(target.stat(), scratch)
+        scratch.replace(target)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield a scratch path in the folder of `path`, and explain a full or read-only disk."""
+    with ExitStack() as stack:
+        try:
+            if _is_cached(path):
+                _make_cache_private()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            scratch = stack.enter_context(scratch_path(path.parent, path.name))
+        except OSError as error:
+            raise cannot_write(path, error.errno) from error
+        try:
+            yield scratch
+        except OSError as error:
+            if error.errno in (*_FULL, errno.EFBIG):
+                raise cannot_write(path, error.errno) from error
+            raise
+
+
+def cannot_write(path: Path, code: int | None) -> IsdgError:
+    """The error for a failed write. code: the `errno` of the failure"""
+    place, remedy = printable(path), "Name a place that you can write to"
+    if _is_cached(path):
+        place = f"the cache in {printable(cache_folder())}"
+        remedy = "Set ISDG_CACHE to a folder that you can write to"
+    if code in _FULL:
+        return IsdgError(
+            f"cannot write {place}: the disk is full. Free some space or choose another folder "
+            "(ISDG_CACHE moves the cache), then run again; finished work is kept."
+        )
+    return IsdgError(f"cannot write {place}: {os.strerror(code or errno.EIO)}. {remedy}.")
+
+
+def _copy_permissions(old: os.stat_result, new: Path) -> None:
+    """The group's rights come last, so that they never go to another group."""
+    new.chmod(stat.S_IMODE(old.st_mode) & ~stat.S_IRWXG)
+    if old.st_gid != new.stat().st_gid:
+        os.chown(new, -1, old.st_gid)
+    new.chmod(stat.S_IMODE(old.st_mode))
+
+
+def _is_cached(path: Path) -> bool:
+    return path.is_relative_to(cache_folder())
+
+
+def _make_cache_private() -> None:
+    """An existing folder that ISDG_CACHE names may have other uses, so its mode is left alone."""
+    cache_folder().mkdir(0o700, parents=True, exist_ok=True)
+    if not os.environ.get("ISDG_CACHE"):
+        with suppress(OSError):
+            cache_folder().chmod(0o700)
 
 
 def write_text(path: Path, text: str) -> None:

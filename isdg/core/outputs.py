@@ -1,7 +1,9 @@
 """The one rule for what a command may replace."""
 
+import errno
 import filecmp
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +11,13 @@ from pathlib import Path
 from isdg.core.digests import digest, file_digest
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
-from isdg.core.files import atomic, cache_folder, write_text
+from isdg.core.files import atomic, cache_folder, cannot_write, write_text
 
 OVERWRITE_HELP = "replace a file that is not this command's own output; never an input"
 
 _MARK_WITHIN = 4096
 """Bytes from either end of a file."""
+_DIGESTS_KEPT = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,20 +29,24 @@ class Outputs:
     mark:        bytes that the command puts near the start or the end of all that it writes
     recorded_as: the command's name, for formats with no place for a mark. A digest of each file
                  is then kept in the cache folder, and the file is its own until someone changes it
+    unread:      the endings of files that the command never reads from a folder among its `inputs`
     """
 
     inputs: Sequence[Path] = ()
     overwrite: bool = False
     mark: bytes | None = None
     recorded_as: str | None = None
+    unread: Collection[str] = ()
 
     def check_folder(self, folder: Path) -> None:
-        if file := next(filter(Path.is_file, (folder, *folder.parents)), None):
+        if file := next(filter(os.path.isfile, (folder, *folder.parents)), None):
             raise IsdgError(f"{printable(file)} is a file. Name a folder for the output.")
+        if not _is_writable(folder):
+            raise cannot_write(folder, errno.EACCES)
 
     def check_place(self, path: Path) -> None:
         """Refuse what no contents could make right, so that a command can stop before its work."""
-        self.check_folder(path.parent)
+        self.check_folder(Path(os.path.realpath(path)).parent)
         if path.exists() and not path.is_file():
             raise IsdgError(f"{printable(path)} is in the way. Name another place for the output.")
         if self.is_input(path):
@@ -49,8 +56,12 @@ class Outputs:
             )
 
     def is_input(self, path: Path) -> bool:
-        return path.exists() and any(
-            path.samefile(given) or path.resolve().is_relative_to(given.resolve())
+        if not path.exists():
+            return False
+        real = path.resolve()
+        is_read = real.suffix.lower() not in self.unread
+        return any(
+            path.samefile(given) or (is_read and real.is_relative_to(given.resolve()))
             for given in filter(Path.exists, self.inputs)
         )
 
@@ -62,11 +73,18 @@ class Outputs:
     def check_file(self, path: Path, new: Path | None = None) -> None:
         """Without `new`, before the work, a file is its own only by its mark or its record."""
         self.check_place(path)
-        if path.exists() and not (self.overwrite or self._is_own(path, new)):
+        if not path.exists() or self.overwrite or self._is_own(path, new):
+            return
+        if self.recorded_as and not _is_writable(self._record(path).parent):
             raise IsdgError(
-                f"{printable(path)} exists, with other contents. Name another place for the "
-                "output, or replace it with --overwrite."
+                f"{printable(path)} exists, and the cache in {printable(cache_folder())}, which "
+                "would tell whether this command wrote it, cannot be written. Replace the file "
+                "with --overwrite, and set ISDG_CACHE to a folder that you can write to."
             )
+        raise IsdgError(
+            f"{printable(path)} exists, with other contents. Name another place for the "
+            "output, or replace it with --overwrite."
+        )
 
     @contextmanager
     def writing(self, *paths: Path) -> Iterator[list[Path]]:
@@ -77,10 +95,11 @@ class Outputs:
             moves = {stack.enter_context(atomic(path)): path for path in paths}
             yield list(moves)
             self.check(moves)
-        if self.recorded_as:
-            with suppress(OSError):  # without a record, the next run only asks for --overwrite
-                for path in paths:
-                    write_text(self._record(path), file_digest(path))
+            # Recorded first, and beside the earlier digests, so that a kill leaves a known file.
+            for new, path in moves.items() if self.recorded_as else ():
+                with suppress(IsdgError):  # without a record, the next run asks for --overwrite
+                    digests = [*self._recorded(path), file_digest(new)][-_DIGESTS_KEPT:]
+                    write_text(self._record(path), "\n".join(digests))
 
     def write_texts(self, texts: Mapping[Path, str]) -> None:
         with self.writing(*texts) as scratches:
@@ -96,8 +115,19 @@ class Outputs:
                 start = file.read(_MARK_WITHIN)
                 file.seek(max(size - _MARK_WITHIN, 0))
                 return self.mark in start + file.read()
-        record = self._record(path)
-        return record.is_file() and record.read_text() == file_digest(path)
+        return bool(digests := self._recorded(path)) and file_digest(path) in digests
+
+    def _recorded(self, path: Path) -> list[str]:
+        try:
+            return self._record(path).read_text().split()
+        except (OSError, UnicodeError):
+            return []
 
     def _record(self, path: Path) -> Path:
         return cache_folder() / "outputs" / digest([self.recorded_as, str(path.resolve())])
+
+
+def _is_writable(folder: Path) -> bool:
+    """Whether the user may make files in the folder, or make the folder if it is missing."""
+    nearest = next(filter(os.path.exists, (folder, *folder.absolute().parents)))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)

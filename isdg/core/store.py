@@ -24,7 +24,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isdg.core.chunks import ROW, read_records, read_rows, write_chunk
-from isdg.core.errors import IsdgError
 from isdg.core.files import cache_folder
 
 _MIN_CHUNK_RECORDS = 8
@@ -51,17 +50,11 @@ class Store:
                         yield key, record
 
     def write(self, records: Mapping[bytes, bytes]) -> None:
-        try:
-            if len(records) >= _MIN_CHUNK_RECORDS:
-                write_chunk(self._folder / "chunks" / f"{uuid.uuid4().hex}.chunk", records)
-            else:
-                for key, record in records.items():
-                    write_chunk(self._single(key), {key: record})
-        except OSError as error:
-            raise IsdgError(
-                f"cannot write the cache in {cache_folder()}: {error.strerror}. "
-                "Set ISDG_CACHE to a folder that you can write to."
-            ) from error
+        if len(records) >= _MIN_CHUNK_RECORDS:
+            write_chunk(self._folder / "chunks" / f"{uuid.uuid4().hex}.chunk", records)
+        else:
+            for key, record in records.items():
+                write_chunk(self._single(key), {key: record})
 
     def _chunks(self, keys: set[bytes]) -> list[tuple[Path, NDArray[np.void]]]:
         """The chunks that list any of the keys, with the rows that do."""

@@ -6,7 +6,6 @@ Not with pooch, which overwrites files and, before Python 3.12, follows a tar fi
 import filecmp
 import shutil
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from typing import IO
 
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
+from isdg.core.files import scratch_beside
 
 SUFFIXES = (".zip", ".tar.gz")
 _MAX_GROWTH = 100  # text shrinks about fourfold
@@ -27,15 +27,16 @@ def unpack(archive: Path, folder: Path) -> None:
 
     Nothing arrives unless the whole archive is sound, and no file is overwritten.
     """
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".unpacking-") as scratch:
+    with scratch_beside(folder / archive.name) as scratch:
+        scratch.mkdir()
         try:
-            _extract(archive, Path(scratch))
+            _extract(archive, scratch)
         except (IsdgError, zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
             raise IsdgError(
                 f"cannot unpack {printable(archive)}: {printable(error)}. "
                 "Delete it and download it again."
             ) from None
-        _move_in(_unwrapped(Path(scratch)), folder)
+        _move_in(_unwrapped(scratch), folder)
 
 
 def _extract(archive: Path, scratch: Path) -> None:

@@ -1,13 +1,14 @@
 """Fill an output folder: a subfolder for each language if there are several, and nothing lost."""
 
 import logging
-import tempfile
+import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 
 from isdg.core.display import printable
+from isdg.core.files import atomic, scratch_beside
 from isdg.core.outputs import Outputs
 from isdg.core.schema import Example
 from isdg.corpora import writing
@@ -40,9 +41,8 @@ def write_folder(
     outputs.check_folder(folder)
     with ExitStack() as stack:
         if not folder.exists():
-            folder.mkdir(parents=True)
             stack.callback(_remove_if_empty, folder)
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(".partial", ".", folder)))
+        scratch = stack.enter_context(scratch_beside(folder / split))
         counts = _write_languages(examples, scratch, to, split)
         places = {lang: folder / lang if len(counts) > 1 else folder for lang in sorted(counts)}
         moves = {
@@ -52,8 +52,8 @@ def write_folder(
         }
         outputs.check(moves)
         for file, target in moves.items():
-            target.parent.mkdir(exist_ok=True)
-            file.replace(target)
+            with atomic(target) as new:
+                shutil.move(file, new)
     if overwrite:
         _warn_of_leftovers(folder, set(moves.values()), outputs)
     return {place: counts[lang] for lang, place in places.items()}

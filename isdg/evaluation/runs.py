@@ -13,6 +13,7 @@ import yaml
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.core.files import atomic, check_format, write_json, write_text
+from isdg.core.scratch import remove_abandoned
 from isdg.evaluation.averages import average, averages
 from isdg.evaluation.question_scores import QuestionScores
 
@@ -101,6 +102,7 @@ class Run:
         """Take over the checkpoint that this run resumes, and its run's best one with results."""
         _link(checkpoint, self.checkpoint("last"))
         earlier = Run.holding(checkpoint)
+        remove_abandoned(checkpoint.parent)
         if earlier.checkpoint("best").is_file():
             for pattern in _OF_THE_BEST:
                 for path in earlier.folder.glob(pattern):

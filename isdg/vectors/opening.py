@@ -64,8 +64,7 @@ def open_vectors(path: str | Path, *, max_words: int | None = None) -> WordVecto
 
 def _convert(path: Path, folder: Path) -> None:
     log.info(f"Converting {printable(path)}; later runs will use the cache.")
-    for remains in (folder, *folder.parent.glob(f".{folder.name}.*.partial")):
-        shutil.rmtree(remains, ignore_errors=True)  # damaged, or left by a process that was killed
+    shutil.rmtree(folder, ignore_errors=True)  # it is damaged, if it is there
     counts: Counter[str] = Counter()
     with atomic(folder) as scratch:
         try:

@@ -7,7 +7,6 @@ import os
 import shutil
 import signal
 import time
-import uuid
 from pathlib import Path
 
 import pytest
@@ -148,6 +147,7 @@ def test_after_kill_9_in_mid_write_a_rerun_does_only_the_rest(cache):
     assert process.exitcode == -signal.SIGKILL
     assert len(list(cache.rglob("*.partial"))) == 1
     assert fill_cache(Recorder(), MANY, "en") == 60
+    assert not list(cache.rglob("*.partial"))
     assert_all_cached(MANY)
 
 
@@ -197,10 +197,9 @@ def test_the_cache_may_be_deleted_while_in_use(cache):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_is_a_clear_error(cache, monkeypatch):
     fill_cache(Recorder(), FEW, "en")
-    name = uuid.uuid4()
-    monkeypatch.setattr(uuid, "uuid4", lambda: name)
+    write = Path.write_bytes
+    monkeypatch.setattr(Path, "write_bytes", lambda _, data: write(Path("/dev/full"), data))
     (folder,) = cache.rglob("chunks")
-    (folder / f".{name.hex}.chunk.{name.hex}.partial").symlink_to("/dev/full")
     with pytest.raises(IsdgError, match=r"disk is full.*ISDG_CACHE"):
         fill_cache(Recorder(), MANY, "en")
     assert len(list(folder.iterdir())) == 1
