@@ -1,5 +1,6 @@
 """BM25: documents that share words with a question."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from math import log
 
@@ -21,6 +22,8 @@ def postings(documents: Iterable[Iterable[str]]) -> Arrays:
     """
     import bm25s
 
+    if (logger := logging.getLogger("bm25s")).level == logging.DEBUG:  # as its import sets it
+        logger.setLevel(logging.NOTSET)
     numbers: dict[str, int] = {}
     ids = [[numbers.setdefault(term, len(numbers)) for term in terms] for terms in documents]
     arrays: Arrays = {"terms": to_array([*numbers]), "documents": np.array(len(ids))}

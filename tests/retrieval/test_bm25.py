@@ -1,6 +1,8 @@
 import gzip
 import json
 import math
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +14,7 @@ from isdg.corpora import documents, read_corpus
 from isdg.corpora.documents import read_documents
 from isdg.corpora.writing import write_squad
 from isdg.retrieval.bm25 import Index
+from tests.conftest import ROOT
 from tests.support.writing import write_xqa
 
 TEXTS = ["llama llama wool", "llama herd grass grass river", "river otter", "otter river", "moth"]
@@ -231,3 +234,9 @@ def test_documents_named_for_another_language(tmp_path, isdg, name, warns):
     options = "--retriever=bm25", "--documents", tmp_path / name
     _, _, err = isdg("retrieve", tmp_path / "own/xquad.de.json", tmp_path / "o", *options)
     assert ("says it is in ru, but it is used as de" in err) == warns
+
+
+def test_a_program_that_set_up_logging_sees_no_debug_lines():
+    code = "import logging, isdg.retrieval.bm25 as m; logging.basicConfig(); m.postings([['a']])"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
