@@ -15,9 +15,9 @@ from isdg.core.reading import errors_in_file, read_text
 from isdg.core.schema import NO_MATCH, Answer, DocumentAnswer
 from isdg.corpora.fields import Columns
 from isdg.corpora.formats import split_sheet
-from isdg.spreadsheets.answering import Question, announce, answer_all, questions, with_answers
+from isdg.spreadsheets.answering import Question, announce, answer_all, questions
 from isdg.spreadsheets.table import read_table
-from isdg.spreadsheets.writing import writer
+from isdg.spreadsheets.writing import SUFFIXES, writer
 
 # The Reader's own arguments. One that is not given keeps the Reader's default.
 _READER_OPTIONS: dict[str, dict[str, Any]] = {
@@ -148,12 +148,12 @@ def _answer_table(args: argparse.Namespace, given: Question) -> None:
         inputs=[split_sheet(path)[0] for path in inputs if path],
         overwrite=args.overwrite,
         recorded_as="answer",
+        unread=SUFFIXES,
     )
     outputs.check_file(args.out)
+    outcomes = answer_all(_reader(args), asked, args.documents)
     with outputs.writing(args.out) as [scratch]:
-        scratch.touch()  # a folder that cannot be written to shows before the work
-        outcomes = answer_all(_reader(args), asked, args.documents)
-        write(with_answers(table, outcomes), scratch)
+        write(table, outcomes, scratch)
     announce(asked, outcomes, table.first)
     answered = sum(isinstance(one, Answer) and one.text != "" for one in outcomes)
     total = len(outcomes) - outcomes.count(None)

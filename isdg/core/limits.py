@@ -6,6 +6,7 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_LINE_CHARACTERS = 64_000_000
 MAX_QUESTIONS = 2_000_000
 MAX_TABLE_LINES = 10_000_000
+MAX_CELLS = 50_000_000
 MAX_QUESTION_CHARACTERS = 10_000
 MAX_CONTEXT_CHARACTERS = 1_000_000
 
@@ -39,6 +40,14 @@ def check_size(size: int) -> None:
         raise IsdgError(
             f"its contents exceed the limit of {MAX_FILE_BYTES // 2**20} MiB, uncompressed. "
             "Split it into smaller files."
+        )
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise IsdgError(
+            f"its rows and columns span {count:,} cells, and the limit is {MAX_CELLS:,}. Delete "
+            "stray cells outside the table, or split it."
         )
 
 

@@ -3,15 +3,19 @@
 import calendar
 import datetime
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from isdg.corpora.values import Formatted
+REGIONAL = "[regional]"
+"""Stands for the built-in formats of dates and times that differ from one country to another."""
 
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].')
 _DIGITS = re.compile(r"([#0,]*[#0])(?:\.([#0]*))?")
 _DATE_PART = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|am/pm|y+|m+|d+|h+|s+', re.IGNORECASE)
+# Eras, and East Asian weekdays and halves of the day, which are not spelled out here.
+_LOCAL_PART = re.compile("[geb]|aaa|上午")
 _SHORT_DATE = "mm-dd-yy"  # what openpyxl calls the format that follows the computer's region
 
 # What a spreadsheet takes for a date or a time when it is typed.
@@ -23,42 +27,66 @@ _DATES = [
     *(f"{day}{gap}yyyy" for day in _DAYS for gap in (" ", ", ", "-")),
     *(f"{day}{day.strip('dm')}{year}" for year in ("yyyy", "yy") for day in _NUMBERED),
     *("yyyy-mm-dd", "yyyy/mm/dd", "yyyy/m/d", "yyyy.mm.dd", "yyyy年m月d日", "yyyy년 m월 d일"),
+    *("yyyy年mm月dd日", "yyyy년 mm월 dd일"),
 ]
+_YEARLESS = [*_DAYS, *_NUMBERED, "m月d日", "m월 d일"]
 _MONTHS = ["mmmm yyyy", "mmm yyyy", "m/yyyy", "mm/yyyy", "yyyy-mm", "yyyy年m月", "yyyy년 m월"]
 _TIMES = ["h:mm:ss", "hh:mm:ss", "h:mm AM/PM", "h:mm", "hh:mm", "h AM/PM", "h:m"]
+_TIMES += ["h时mm分ss秒", "h時mm分ss秒", "h시 mm분 ss초", "h时mm分", "h時mm分", "h시 mm분"]
 
 
-def shown(value: Any, number_format: str) -> str:
-    """A cell's value in its format, though never rounded."""
-    pattern = number_format.split(";")[0]
-    if isinstance(value, bool):
-        return str(value).upper()
+class Unusable(str):
+    """What a cell shows that has no value. `fault` is the error for a row that needs the cell."""
+
+    __slots__ = ("fault",)
+    fault: str
+
+
+class Formatted(str):
+    """A workbook's number or date as its format shows it, though never rounded."""
+
+    __slots__ = ("_pattern", "_value")
+    _pattern: str
+    _value: Any
+
+    @classmethod
+    def of(cls, value: Any, number_format: str) -> "Formatted":
+        pattern = number_format.split(";")[0]
+        cell = cls(next(_spellings(value, pattern)))
+        cell._value, cell._pattern = value, pattern
+        return cell
+
+    def spellings(self) -> Iterator[str]:
+        """The text that is shown, and then the other ways to have typed it."""
+        return _spellings(self._value, self._pattern)
+
+
+def _spellings(value: Any, pattern: str) -> Iterator[str]:
     if isinstance(value, int | float):
-        spellings = _numbers(
+        yield from _numbers(
             Decimal(f"{value:.15g}" if isinstance(value, float) else value), pattern
         )
     elif isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         hours = f"{minutes // 60}:{minutes % 60:02}"
-        spellings = [f"{hours}:{seconds:02}", *([] if seconds else [hours])]
+        yield from [f"{hours}:{seconds:02}", *([] if seconds else [hours])]
     else:
-        spellings = [_date(value, one) for one in _date_patterns(value, pattern)]
-    text = Formatted(spellings[0])
-    text.spellings = spellings[1:]
-    return text
+        yield from (_date(value, one) for one in _date_patterns(value, pattern))
 
 
-def _numbers(value: Decimal, pattern: str) -> list[str]:
+def _numbers(value: Decimal, pattern: str) -> Iterator[str]:
     """As the pattern shows it; then with other separators, further zeros and no unit."""
     if not value.is_finite():
-        return [str(value)]
+        yield str(value)
+        return
     is_percent = "%" in _LITERAL.sub("", pattern)
     pattern = _LITERAL.sub(lambda match: "".join(filter(None, match.groups())), pattern)
     value = (value * 100 if is_percent else value).normalize()
     plain, digits = f"{value:f}", _DIGITS.search(pattern)
     if "?/" in pattern:
         whole, part = divmod(Fraction(value).limit_denominator(999), 1)
-        return [f"{whole or ''} {part or ''}".strip() or "0", plain]
+        yield from (f"{whole or ''} {part or ''}".strip() or "0", plain)
+        return
     before, after = (pattern[: digits.start()], pattern[digits.end() :]) if digits else ("", "")
     if not digits or re.search("[#0]", after):
         before, after, digits = "", "", None
@@ -68,19 +96,24 @@ def _numbers(value: Decimal, pattern: str) -> list[str]:
     group = "," if digits and "," in digits[1] else ""
     whole_part, point, fraction = f"{value:{group}.{places}f}".partition(".")
     numbers = [whole_part.zfill(width) + point + fraction]
+    yield f"{before}{numbers[0]}{after}".strip()
     numbers += [f"{value:{g}.{needed + more}f}" for more in (0, 1, 2) for g in ("", ",")]
     numbers += [number.translate({ord(","): ".", ord("."): ","}) for number in numbers]
     numbers += ["0" * zeros + plain for zeros in range(1, 5)]
-    with_unit = [f"{before}{number}{after}".strip() for number in numbers]
-    return list(dict.fromkeys(with_unit if is_percent else with_unit + numbers))
+    yield from (f"{before}{number}{after}".strip() for number in numbers)
+    yield from () if is_percent else numbers
 
 
 def _date_patterns(value: Any, pattern: str) -> list[str]:
-    if isinstance(value, datetime.time):
-        return [pattern, *_TIMES]
     parts = _LITERAL.sub("", pattern).lower()
+    is_local = pattern == REGIONAL or _LOCAL_PART.search(parts)
+    if isinstance(value, datetime.time):
+        return [("h:mm:ss" if value.second else "h:mm") if is_local else pattern, *_TIMES]
+    if is_local:
+        clock = " hh:mm:ss" if f"{value:%H%M%S}" != "000000" else ""
+        return [f"yyyy-mm-dd{clock}", *_DATES, *_MONTHS, *_YEARLESS]
     if "y" not in parts:  # the year is the one in which it was typed
-        return [pattern, *_DAYS, *_NUMBERED]
+        return [pattern, *_YEARLESS]
     if "d" not in parts:
         return [pattern, *_MONTHS]
     return ["yyyy-mm-dd" if pattern == _SHORT_DATE else pattern, *_DATES]
@@ -107,7 +140,15 @@ def _date(value: Any, pattern: str) -> str:
         part = match[0].lower()
         if part in words or part[0] not in numbers:
             return words.get(part, "" if part[0] == "[" else match[0].strip('"\\'))
-        is_minute = part[0] == "m" and ":" in pattern[max(match.start() - 1, 0) : match.end() + 1]
+        # As in Excel, `m` is the minute after hours or before seconds, and otherwise the month.
+        is_minute = part[0] == "m" and (
+            _units(pattern[: match.start()]).endswith("h")
+            or _units(pattern[match.end() :]).startswith("s")
+        )
         return str(value.minute if is_minute else numbers[part[0]]).zfill(len(part))
 
     return _DATE_PART.sub(spell, pattern)
+
+
+def _units(pattern: str) -> str:
+    return re.sub("[^ymdhs]", "", _LITERAL.sub(" ", pattern).lower())

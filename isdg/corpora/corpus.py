@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
@@ -68,7 +69,7 @@ class CorpusStream:
         return self._read(contents) if isinstance(contents, Source) else iter(contents)
 
     def _read(self, source: Source) -> Iterator[Example]:
-        report = ValidationReport()
+        report = ValidationReport(source.in_memory)
         seen: set[tuple[str, str | None]] = set()
         kept, shared = 0, []
         for example in usable_examples(source, report, self._wanted, labelled=self._labelled):
@@ -105,6 +106,7 @@ def open_corpus(
     parallel: bool = False,
     any_ids: bool = False,
     split: str | None = None,
+    data: Any = None,
 ) -> CorpusStream:
     """As `read_corpus`, but XQA and TyDi QA's primary format are never held in memory.
 
@@ -112,9 +114,13 @@ def open_corpus(
     parallel: questions whose contexts are in different languages may share an id
     any_ids:  so may those that differ only in their own language; for callers that use no ids
     split:    the one to read, in a folder of several XQA splits
+    data:     rows in memory to read instead, which `path` then only names in messages
     """
     path, wanted = locate(path), (language_code(lang), language_code(question_lang))
-    source = find_source(path, lang=wanted[0], columns=columns, articles=articles, split=split)
+    if data is None:
+        source = find_source(path, lang=wanted[0], columns=columns, articles=articles, split=split)
+    else:
+        source = rows.source(path, wanted[0], Columns(columns), articles=articles, data=data)
     return CorpusStream(path, source, wanted, labelled=labelled, parallel=parallel, any_ids=any_ids)
 
 

@@ -1,12 +1,19 @@
 """The fields of a question, and which of a file's columns or keys holds each."""
 
+import logging
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
 
 from isdg.core.display import first_few, quoted
 from isdg.core.errors import IsdgError, QuestionError
+from isdg.core.languages import language_code
+
+log = logging.getLogger(__name__)
+
+Place = TypeVar("Place")
 
 # A question as its file gives it: values not yet checked, under the keys of `_SPELLINGS`.
 # A format may add `article`, the contexts of a SQuAD entry; `aliases`, answers that are only
@@ -16,18 +23,22 @@ Row = dict[str, Any]
 # The spellings after a bar count only where a file has none of those before it.
 _SPELLINGS = {
     "id": "qid | id | questionid",
-    "question": "question questiontext",
-    "context": "context | text",
+    "question": "question questiontext | questions",
+    "context": "context | text | contexts",
     "answer": "answer answers answertext answerstext",
     "answer_start": "answerstart answersanswerstart answerstarts | answerstartchar answerstartindex"
     " answeroffset | start answersstart | startchar charstart startoffset | startindex startidx"
     " | startpos startposition | offset",
     "is_impossible": "isimpossible",
-    "lang": "lang language contextlang contextlanguage",
+    "lang": "lang contextlang contextlanguage | language",
     "question_lang": "questionlang questionlanguage",
     "title": "title",
     "document_id": "documentid",
 }
+
+
+class MissingColumn(IsdgError):
+    """A file lacks a column or key that is needed."""
 
 
 class Columns:
@@ -49,12 +60,12 @@ class Columns:
             )
 
     def row(self, record: Mapping[str, Any]) -> Row:
-        return self.cells(tuple(record), list(record.values()))
+        return self.cells(tuple(record), dict(enumerate(record.values())))
 
-    def cells(self, names: tuple[str, ...], values: Sequence[Any]) -> Row:
+    def cells(self, names: tuple[str, ...], values: Mapping[int, Any]) -> Row:
         row: Row = {}
         for field, index in self.layout(names):
-            value = values[index] if index < len(values) else None
+            value = values.get(index)
             if value is None or (isinstance(value, float) and math.isnan(value)):
                 continue
             if row.setdefault(field, value) != value and field != "title":
@@ -74,6 +85,44 @@ class Columns:
         self._rejected = max(self._rejected, names, key=self._likeness_to_header)
         return False
 
+    def find_header(self, lines: Iterable[tuple[Place, tuple[str, ...]]]) -> Place | None:
+        """The place of the first header. "Questions" alone is a title if a header follows it."""
+        title = None
+        for place, names in lines:
+            if self.is_header(names):
+                if [_key(name) for name in names if name.strip()] != ["questions"]:
+                    return place
+                title = place if title is None else title
+        return title
+
+    def has(self, field: str) -> bool:
+        """Whether a column or key that was read so far holds the field."""
+        return any(field in dict(layout) for layout in self._layouts.values())
+
+    def false_languages(self, values: Iterable[Any]) -> set[str]:
+        """The values to ignore in a column headed `language`, which may be about something else.
+
+        If most of them name no language, `Java` is not taken for Javanese either.
+        """
+        keys = {
+            _key(names[index])
+            for names, layout in self._layouts.items()
+            for field, index in layout
+            if field == "lang"
+        }
+        if "lang" in self.chosen or keys != {"language"}:
+            return set()
+        counts = Counter(value for value in values if isinstance(value, str) and value.strip())
+        false = {value for value in counts if not _is_language(value)}
+        if 2 * sum(counts[value] for value in false) > counts.total():
+            false = set(counts)
+        if false:
+            log.warning(
+                "warning: these values of the `language` column are not taken for languages of "
+                f"text, and are ignored: {first_few(map(quoted, sorted(false)), 10)}."
+            )
+        return false
+
     def check_found(self) -> None:
         """Once a file is read: raise IsdgError if it lacks a column that is needed or chosen."""
         if self._lacking(self._layouts):
@@ -92,7 +141,7 @@ class Columns:
         fields = self._lacking(headers)
         lacks = (quoted(self.chosen[f]) if f in self.chosen else f"`{f}`" for f in fields)
         names = dict.fromkeys(name for names in headers for name in names if name.strip())
-        return IsdgError(
+        return MissingColumn(
             f"it has no {' and no '.join(lacks)} column or key; it has "
             f"{first_few((quoted(name, 40) for name in names), 30) or 'none'}. Say which to use: "
             f"--columns {','.join(f'{field}=NAME' for field in fields)} on the command line, or "
@@ -127,6 +176,15 @@ class Columns:
 def _key(name: str) -> str:
     """Case, spaces and punctuation do not matter."""
     return re.sub(r"[\W_]", "", name[:100]).lower()
+
+
+def _is_language(text: str) -> bool:
+    from langcodes import tag_is_valid
+
+    try:
+        return tag_is_valid(language_code(text) or "und")
+    except QuestionError:
+        return False
 
 
 def as_name(value: Any) -> str:

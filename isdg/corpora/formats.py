@@ -2,20 +2,22 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from isdg.core import limits
 from isdg.core.errors import IsdgError, QuestionError
 from isdg.core.reading import decode, is_blank, parse_json, read_bytes
 from isdg.corpora import label_studio
-from isdg.corpora.fields import Columns, Row
-from isdg.corpora.tables import text_rows
+from isdg.corpora.delimited import text_table
+from isdg.corpora.fields import Columns, MissingColumn, Row
+from isdg.corpora.tables import Table
 
 _JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*[\[\]{"])')
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
+NESTING_KEYS = ("data", "paragraphs", "qas")
 _SHAPES = "Give SQuAD JSON, or one object per question with `question` and `context`."
 
 
@@ -26,31 +28,54 @@ def split_sheet(path: Path) -> tuple[Path, str | None]:
 
 
 def read_rows(path: Path, sheet: str | None, columns: Columns) -> Iterator[Row]:
-    kind, contents = read_contents(path)
-    if kind == "parquet":
-        return _parquet_rows(contents, columns)
-    if kind == "workbook":
-        from isdg.corpora.workbooks import workbook_rows
-
-        return workbook_rows(contents, sheet, columns)
-    if kind == "json":
-        return (row for value, _ in json_values(contents) for row in _json_rows(value, columns))
-    return text_rows(contents, columns)
+    contents = read_contents(path, sheet, columns)
+    if isinstance(contents, Table):
+        return contents.questions(columns)
+    if isinstance(contents, bytes):
+        return record_rows(parquet_records(contents, columns), columns)
+    return (row for value, _ in json_values(contents) for row in _json_rows(value, columns))
 
 
-def read_contents(path: Path) -> tuple[Literal["parquet", "workbook", "json", "table"], Any]:
-    """A file's format, with the bytes of the first two or the text of the others."""
+def read_contents(path: Path, sheet: str | None, columns: Columns) -> Table | bytes | str:
+    """The table of a workbook, CSV or TSV file; the bytes of Parquet; or the text of JSON."""
     data = read_bytes(path)
     if data.startswith(b"PAR1"):
-        return "parquet", data
+        return data
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return "workbook", data
+        from isdg.corpora.workbooks import sheet_table
+
+        return sheet_table(data, sheet, columns)
     text = decode(data)
     if is_blank(text[:10_000]) and is_blank(text):
         raise IsdgError("the file is empty. Check that it was written in full.")
     if _JSON_START.match(text) or path.name.removesuffix(".gz").endswith((".json", ".jsonl")):
-        return "json", text
-    return "table", text
+        return text
+    return text_table(text, columns)
+
+
+def record_rows(records: Iterable[Any], columns: Columns) -> Iterator[Row]:
+    """The rows of records that are shaped as in JSON. A record of nulls is a blank row."""
+    rows = (row for record in records for row in _json_rows(record, columns))
+    return (row for row in rows if row.keys() - {"title"})
+
+
+def holds_questions(path: Path, name: str | None = None) -> bool:
+    """False for a sound file with no column or key of questions. name: that column's, if given"""
+    columns = Columns({"question": name} if name else None, needed=("question",))
+    try:
+        for row in read_rows(path, None, columns):
+            if columns.has("question") or getattr(row.get("fault"), "kind", "") == "bad-json":
+                return True
+    except (IsdgError, OSError) as error:  # whoever reads the file reports other faults
+        return not isinstance(error, MissingColumn)
+    return False
+
+
+def without_count(record: dict[str, Any]) -> dict[str, Any]:
+    """Beside SQuAD's `data`, `paragraphs` or `qas`, a key `questions` holds no question."""
+    if "questions" in record and any(isinstance(record.get(key), list) for key in NESTING_KEYS):
+        return {key: value for key, value in record.items() if key != "questions"}
+    return record
 
 
 def json_values(text: str, number: type[str] = str) -> Iterator[tuple[Any, str]]:
@@ -90,7 +115,7 @@ def _json_rows(value: Any, columns: Columns, depth: int = 0) -> Iterator[Row]:
             yield from _json_rows(item, columns, depth + 1)
     elif "qas" in value:
         yield from _paragraph_rows(value, columns)
-    elif "question" in (row := columns.row(value)):
+    elif "question" in (row := columns.row(without_count(value))):
         yield label_studio.with_spans(row, value.values())
     elif label_studio.is_task(value):
         for record in label_studio.flat_records(value):
@@ -138,11 +163,6 @@ def _fault(message: str) -> Row:
     return {"fault": QuestionError("bad-row", f"{message} {_SHAPES}")}
 
 
-def _parquet_rows(data: bytes, columns: Columns) -> Iterator[Row]:
-    rows = map(columns.row, parquet_records(data, columns))
-    return (row for row in rows if row.keys() - {"title"})
-
-
 def parquet_records(data: bytes, columns: Columns | None = None) -> Iterator[dict[str, Any]]:
     """With every column, or only those that hold fields."""
     import pyarrow
@@ -168,4 +188,27 @@ def _records_in_batches(file: Any, columns: Columns | None) -> Iterator[dict[str
     for batch in file.iter_batches(batch_size=rows, columns=used, use_threads=False):
         size += batch.nbytes
         limits.check_size(size)
-        yield from batch.to_pylist()
+        try:
+            records = batch.to_pylist()
+        except (ValueError, OverflowError):  # Python has no nanoseconds, and no year 10000
+            records = _times_as_text(batch).to_pylist()
+        yield from records
+
+
+def _times_as_text(batch: Any) -> Any:
+    import pyarrow
+    from pyarrow import types
+
+    def text_type(kind: Any) -> Any:
+        if types.is_struct(kind):
+            return pyarrow.struct(field.with_type(text_type(field.type)) for field in kind)
+        if types.is_map(kind):
+            return pyarrow.map_(text_type(kind.key_type), text_type(kind.item_type))
+        if types.is_dictionary(kind):
+            return text_type(kind.value_type)
+        if hasattr(kind, "value_field"):  # any kind of list
+            return pyarrow.large_list(text_type(kind.value_type))
+        return pyarrow.string() if types.is_temporal(kind) else kind
+
+    columns = [column.cast(text_type(column.type)) for column in batch.columns]
+    return pyarrow.table(columns, names=batch.schema.names)

@@ -33,6 +33,7 @@ class Note:
 class ValidationReport:
     """The notes of one pass through a file, in the file's order."""
 
+    in_memory: bool = False
     repairs: list[Note] = field(default_factory=list)
     unplaced: list[Note] = field(default_factory=list)
     left_out: list[Note] = field(default_factory=list)
@@ -54,26 +55,26 @@ class ValidationReport:
         message = f"{printable(path)}, {self.left_out[0]}"
         if (count := len(self.left_out)) > 1:
             message += f"\n{count:,} of its {count + kept:,} questions cannot be used; "
-            message += f"{_check_command(path)} lists them."
+            message += f"{self._check_command(path)} lists them."
         raise IsdgError(message)
 
     def announce(self, path: Path, kept: int) -> None:
         if self.left_out:
             total = kept + len(self.left_out)
             fault = f"left out {len(self.left_out):,} of {total:,} questions"
-            _warn(path, fault, self.left_out)
+            self._warn(path, fault, self.left_out)
         if self.unplaced:
             fault = "answers with no place in their context, which are scored but not trained on"
-            _warn(path, f"{fault}: {len(self.unplaced):,}", self.unplaced)
+            self._warn(path, f"{fault}: {len(self.unplaced):,}", self.unplaced)
 
+    def _warn(self, path: Path, fault: str, notes: list[Note]) -> None:
+        shown = first_few(map(quoted, dict.fromkeys(note.id for note in notes)))
+        log.warning(
+            f"warning: {printable(path)}: {fault} ({shown}). First, {notes[0].message} "
+            f"{self._check_command(path)} lists them."
+        )
 
-def _warn(path: Path, fault: str, notes: list[Note]) -> None:
-    shown = first_few(map(quoted, dict.fromkeys(note.id for note in notes)))
-    log.warning(
-        f"warning: {printable(path)}: {fault} ({shown}). First, {notes[0].message} "
-        f"{_check_command(path)} lists them."
-    )
-
-
-def _check_command(path: Path) -> str:
-    return f"`isdg check {printable(shlex.quote(str(path)))}`"
+    def _check_command(self, path: Path) -> str:
+        if self.in_memory:
+            return "`isdg check`, on a file of these rows,"
+        return f"`isdg check {printable(shlex.quote(str(path)))}`"

@@ -16,16 +16,21 @@ from isdg.corpora.articles import Article, articles_of
 from isdg.corpora.benchmark_files import identify, tydi_languages
 from isdg.corpora.fields import Columns, Row, as_name
 from isdg.corpora.formats import read_rows, split_sheet
+from isdg.corpora.in_memory import memory_rows
 from isdg.corpora.notes import BLANK_ANSWER, Finding
 from isdg.corpora.offsets import place
 from isdg.corpora.validation import Record, Source
 from isdg.corpora.values import as_text, is_impossible, stated_answers
 
 
-def source(path: Path, lang: str | None, columns: Columns, *, articles: bool) -> Source:
+def source(
+    path: Path, lang: str | None, columns: Columns, *, articles: bool, data: Any = None
+) -> Source:
+    """The questions of a file, or those of `data` in memory, which `path` then only names."""
     path, sheet = split_sheet(path)
     with errors_in_file(path):
-        rows = list(islice(read_rows(path, sheet, columns), limits.MAX_QUESTIONS + 1))
+        found = read_rows(path, sheet, columns) if data is None else memory_rows(data, columns)
+        rows = list(islice(found, limits.MAX_QUESTIONS + 1))
         if not rows:
             raise IsdgError("it holds no questions. Check that it is the right file.")
         if len(rows) > limits.MAX_QUESTIONS:
@@ -35,10 +40,15 @@ def source(path: Path, lang: str | None, columns: Columns, *, articles: bool) ->
             )
         if readable := [row for row in rows if "fault" not in row]:
             columns.check_found()
+    false = columns.false_languages(row.get("lang") for row in readable)
+    for row in readable if false else ():
+        if str(row.get("lang")) in false:
+            del row["lang"]
     multilingual = _complete_languages(readable)
     _tell_documents_apart(readable)
     scorer, named = identify(path, readable or rows, lang)
-    return Source((path,), partial(_records, rows, articles), scorer, named, multilingual)
+    records = partial(_records, rows, articles)
+    return Source((path,), records, scorer, named, multilingual, in_memory=data is not None)
 
 
 def _complete_languages(rows: list[Row]) -> bool:

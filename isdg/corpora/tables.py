@@ -1,189 +1,78 @@
-"""Tables, and CSV and TSV as spreadsheets and people write them. Every cell stays text."""
+"""A table with all of its rows and columns in their places, and the questions in it."""
 
-import importlib.util
-import io
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from isdg.core import limits
-from isdg.core.errors import IsdgError, QuestionError
+from isdg.core.errors import QuestionError
 from isdg.corpora.fields import Columns, Row
 from isdg.corpora.label_studio import with_spans
 
+if TYPE_CHECKING:
+    from isdg.corpora.workbooks import Sheet
+
 HEADER_WITHIN_LINES = 50
-_DELIMITERS = ",;\t|"
-_ASKING = ("?", "？", "؟")
 
 
-def _private_csv() -> Any:
-    """A second instance of csv's C module, since the host program shares `csv`'s field limit."""
-    spec: Any = importlib.util.find_spec("_csv")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(limits.MAX_FILE_BYTES)
-    return module
+class TableRow(NamedTuple):
+    """The cells that are not empty, by column from 0, and why the row is faulty if it is."""
+
+    cells: Mapping[int, str]
+    fault: QuestionError | None = None
 
 
-_csv = _private_csv()
+BLANK = TableRow({})
 
 
-class Record(NamedTuple):
-    """It lies in lines[start:end]. It has no cells if its quotes are faulty."""
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """Blank rows and columns keep their places.
 
-    start: int
-    end: int
-    cells: list[str] | None
+    names:      one for every column that a row uses; empty where it has no heading
+    titles:     the rows above the header
+    has_header: false for records, which name their own cells
+    overrun:    the fault of the first row whose end cannot be told
+    sheet:      where the table is, if it is from a workbook
+    """
 
+    names: tuple[str, ...]
+    rows: Sequence[TableRow]
+    titles: Sequence[TableRow] = ()
+    has_header: bool = True
+    delimiter: str = ","
+    overrun: QuestionError | None = None
+    sheet: "Sheet | None" = None
 
-class TextTable(NamedTuple):
-    """The lines of a file, and its records above, in and below the header. None is blank."""
-
-    lines: list[str]
-    delimiter: str
-    titles: list[Record]
-    header: Record
-    body: list[Record]
+    @classmethod
+    def below(cls, header: int, rows: list[TableRow], **source: Any) -> "Table":
+        """The table whose headings are in `rows[header]`."""
+        width = 1 + max(max(row.cells, default=0) for row in rows[header:])
+        names = tuple(str(rows[header].cells.get(index, "")) for index in range(width))
+        return cls(names=names, rows=rows[header + 1 :], titles=rows[:header], **source)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(self.header.cells or ())
+    def first(self) -> int:
+        """The number of the first of `rows`, as a spreadsheet shows it."""
+        return len(self.titles) + self.has_header + 1
 
-    def fault(self, record: Record) -> QuestionError | None:
-        start, _, cells = record
-        if cells is None:
-            return QuestionError(
-                "bad-row",
-                f"the row on line {start + 1} has a double quote that is not closed at the end of "
-                'its cell. Quote the whole cell, and write each quote inside it as "".',
-            )
-        if "".join(cells[len(self.names) :]).strip():
-            return QuestionError(
-                "bad-row",
-                f"line {start + 1} has {len(cells)} cells, and the header has {len(self.names)}. "
-                f"Put double quotes around any text that holds {self.delimiter!r}.",
-            )
-        return None
+    def repeats_header(self, row: TableRow, columns: Columns) -> bool:
+        """Whether the row is the header again, as in files that are joined end to end."""
+        used = (index for _, index in columns.layout(self.names))
+        return all(_trimmed(row.cells.get(i, "")) == _trimmed(self.names[i]) for i in used)
 
-
-def table_row(header: tuple[str, ...], cells: Sequence[Any], columns: Columns) -> Row | None:
-    """None for an empty row, and for a repeated header."""
-    if repeats_header(header, cells, columns) or not any(str(cell).strip() for cell in cells):
-        return None
-    return with_spans(columns.cells(header, cells), cells)
+    def questions(self, columns: Columns) -> Iterator[Row]:
+        """The fields of each row. Blank rows, notes beside the table and headers are skipped."""
+        if self.overrun:
+            raise self.overrun
+        for row in self.rows:
+            if row.fault:  # only its first cell is sure to be under its own heading
+                opening = {0: row.cells.get(0, "").strip('"')}
+                yield {"id": columns.cells(self.names, opening).get("id"), "fault": row.fault}
+                continue
+            is_filled = any(self.names[i] and cell.strip() for i, cell in row.cells.items())
+            if is_filled and not self.repeats_header(row, columns):
+                yield with_spans(columns.cells(self.names, row.cells), row.cells.values())
 
 
-def repeats_header(header: tuple[str, ...], cells: Sequence[Any], columns: Columns) -> bool:
-    """As a row does in files that are joined end to end."""
-    used = (index for _, index in columns.layout(header))
-    return all(i < len(cells) and _trimmed(cells[i]) == _trimmed(header[i]) for i in used)
-
-
-def _trimmed(cell: Any) -> str:
-    return str(cell)[:200].strip('\ufeff "').lower()
-
-
-def text_rows(text: str, columns: Columns) -> Iterator[Row]:
-    table = text_table(text, columns)
-    header, records = table.names, table.body
-    for index, record in enumerate(records):
-        if (fault := table.fault(record)) is None:
-            if (row := table_row(header, record.cells or (), columns)) is not None:
-                yield row
-            continue
-        following = records[index + 1].cells if index + 1 < len(records) else header
-        if record.cells is None and following is not None and len(following) != len(header):
-            raise fault  # there is no telling where the row ends
-        # Only the first cell is sure to be under its own heading.
-        opening = table.lines[record.start].partition(table.delimiter)[0].strip('"')
-        yield {"id": columns.cells(header, [opening]).get("id"), "fault": fault}
-
-
-def text_table(text: str, columns: Columns) -> TextTable:
-    if max(text.count("\n"), text.count("\r")) > limits.MAX_TABLE_LINES:
-        raise IsdgError(
-            f"it has more than the limit of {limits.MAX_TABLE_LINES:,} lines. "
-            "Split it into smaller files."
-        )
-    lines = io.StringIO(text, newline="").readlines()
-    start, delimiter, names = _find_header(lines, columns)
-    padded = f"{delimiter} " in lines[start]
-    header = next(_records(lines, start, delimiter, padded))  # a heading may hold a line break
-    if not columns.is_header(tuple(header.cells or ())):
-        header = Record(start, start + 1, names)
-    body = list(_records(lines, header.end, delimiter, padded))
-    body = _mend_unquoted(body, lines, delimiter, tuple(header.cells or ()), columns)
-    titles = list(_records(lines[:start], 0, delimiter, padded))
-    return TextTable(lines, delimiter, titles, header, body)
-
-
-def _find_header(lines: list[str], columns: Columns) -> tuple[int, str, list[str]]:
-    """The index of the header's line, its delimiter and its cells."""
-    for index, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-        readings = {
-            one: next(_csv.reader([line[:10_000]], delimiter=one, skipinitialspace=True))
-            for one in _DELIMITERS
-        }
-        # Punctuation in a name is ignored, so `#;question` is a header with any delimiter.
-        for delimiter, cells in sorted(readings.items(), key=lambda pair: -len(pair[1])):
-            if columns.is_header(tuple(cells)):
-                # In a single column, commas are text.
-                return index, delimiter if len(cells) > 1 else "\t", cells
-    raise columns.no_header()
-
-
-def _records(lines: list[str], start: int, delimiter: str, padded: bool) -> Iterator[Record]:
-    """After faulty quotes, reading goes on with the next line."""
-    while start < len(lines):
-        first, rest = start, map(lines.__getitem__, range(start, len(lines)))
-        reader = _csv.reader(rest, delimiter=delimiter, skipinitialspace=padded, strict=True)
-        try:
-            for cells in reader:
-                if any(cells):
-                    yield Record(start, first + reader.line_num, cells)
-                start = first + reader.line_num
-        except _csv.Error:
-            yield Record(start, start + 1, None)
-            start += 1
-
-
-def _mend_unquoted(
-    records: list[Record],
-    lines: list[str],
-    delimiter: str,
-    header: tuple[str, ...],
-    columns: Columns,
-) -> list[Record]:
-    """Much TSV has no quoting at all, so that a quote at the start of a cell is just text.
-
-    That shows where quotes do not pair up, or where a pair would swallow cells or whole rows.
-    In CSV, whose delimiter is common in prose, only rows that each ask a question are taken apart.
-    """
-    is_tsv = delimiter == "\t"
-
-    def split(index: int) -> list[str]:
-        return lines[index].rstrip("\r\n").split(delimiter)
-
-    def is_row(index: int) -> bool:
-        row = columns.cells(header, cells := split(index))
-        signs = len(cells) == len(header), row.get("question", "").rstrip().endswith(_ASKING)
-        is_whole = row.keys() >= set(columns.needed)
-        return lines[index].isspace() or (is_whole and (any if is_tsv else all)(signs))
-
-    def is_unquoted(start: int, end: int, cells: list[str] | None) -> bool:
-        if cells is None:
-            return is_tsv
-        swallows = end - start > 1 or (is_tsv and len(cells) < len(header))
-        return swallows and delimiter in "".join(cells) and all(map(is_row, range(start, end)))
-
-    suspects = {record.start for record in records if is_unquoted(*record)}
-    if not suspects:
-        return records
-    # A sound cell of several lines shows that the file does quote.
-    quotes = not is_tsv or any(j - i > 1 and i not in suspects for i, j, _ in records)
-    mended = []
-    for start, end, cells in records:
-        if quotes and (cells is None or start not in suspects):
-            mended.append(Record(start, end, cells))
-        else:
-            mended += [Record(index, index + 1, split(index)) for index in range(start, end)]
-    return mended
+def _trimmed(cell: str) -> str:
+    return cell[:200].strip('\ufeff "').lower()

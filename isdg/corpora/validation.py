@@ -38,6 +38,7 @@ class Source:
     named:        the languages that its name or folder gives
     multilingual: its rows declare several languages, so a blank one cannot be guessed
     streamed:     `records` reads the file anew each time
+    in_memory:    the rows are from a program, and `files` only names them
     """
 
     files: tuple[Path, ...]
@@ -47,6 +48,7 @@ class Source:
     multilingual: bool = False
     streamed: bool = False
     open_domain: bool = False
+    in_memory: bool = False
 
 
 def usable_examples(

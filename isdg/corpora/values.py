@@ -12,6 +12,7 @@ from isdg.core.display import quoted
 from isdg.core.errors import QuestionError
 from isdg.core.reading import parse_json
 from isdg.core.schema import Gold
+from isdg.corpora.cell_formats import Formatted, Unusable
 from isdg.corpora.fields import Row
 from isdg.corpora.offsets import UNREADABLE, look_up
 
@@ -30,19 +31,13 @@ _PRINTED = re.compile(
 )
 
 
-class Formatted(str):
-    """A workbook's number or date as it is shown, with the other ways to have typed it."""
-
-    spellings: list[str]
-
-
 def as_text(field: str, value: Any) -> str:
     if type(value) is str:
         return value
     if value is None:
         return ""
-    if isinstance(value, QuestionError):
-        raise QuestionError(value.kind, f"`{field}` {value}")
+    if isinstance(value, Unusable):
+        raise QuestionError("bad-field", f"`{field}` {value.fault}")
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     if isinstance(value, (str, int, Decimal, datetime.date)) and not isinstance(value, bool):
@@ -83,7 +78,7 @@ def stated_answers(row: Row, context: str) -> list[Gold] | None:
 
 def _as_typed(cell: Formatted, start: int | None, context: str) -> str:
     """A spreadsheet keeps the value of what was typed. The context shows how it was spelled."""
-    places = {text: dict(look_up(text, context)) for text in (str(cell), *cell.spellings)}
+    places = {text: dict(look_up(text, context)) for text in cell.spellings()}
     return max(places, key=lambda text: (start in places[text], bool(places[text])))
 
 

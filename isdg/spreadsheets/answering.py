@@ -2,8 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,9 +13,10 @@ from isdg.core.errors import IsdgError, QuestionError
 from isdg.core.languages import language_code
 from isdg.core.schema import NO_MATCH, Answer, DocumentAnswer
 from isdg.core.words import sentence_around
+from isdg.corpora.cell_formats import Unusable
 from isdg.corpora.fields import Columns
-from isdg.corpora.tables import repeats_header
-from isdg.spreadsheets.table import NULL, Json, Row, Table, as_text
+from isdg.corpora.tables import Table, TableRow
+from isdg.spreadsheets.table import NULL, Json, as_text
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +48,14 @@ def questions(table: Table, columns: Columns, given: Question, *, documents: boo
             f"{first_few((quoted(name, 40) for name in table.names if name), 30)}."
         )
     asked: list[Asked] = []
+    places = [index for field, index in columns.layout(table.names) if field == "lang"]
+    cells = (row.cells.get(index, "") for index in places for row in table.rows)
+    ignored = columns.false_languages(map(as_text, cells))
     for row in table.rows:
         try:
-            asked.append(_question(row, table.names, columns, given, own_contexts))
+            asked.append(_question(row, table, columns, given, own_contexts, ignored))
         except QuestionError as fault:
-            asked.append(fault)
+            asked.append(fault.with_traceback(None))  # which would keep the row's frames
     if not any(isinstance(one, Question) for one in asked):
         faults = (f"row {n}: {one}" for n, one in enumerate(asked, table.first) if one)
         raise IsdgError(
@@ -62,13 +65,19 @@ def questions(table: Table, columns: Columns, given: Question, *, documents: boo
 
 
 def _question(
-    row: Row, names: tuple[str, ...], columns: Columns, given: Question, own_context: bool
+    row: TableRow,
+    table: Table,
+    columns: Columns,
+    given: Question,
+    own_context: bool,
+    false_languages: Set[str],
 ) -> Question | None:
     def field(name: str) -> str:
-        places = [index for one, index in columns.layout(names) if one == name]
-        for fault in filter(None, map(row.faults.get, places)):
-            raise QuestionError(fault.kind, f"`{name}` {fault}")
+        places = (index for one, index in columns.layout(table.names) if one == name)
         cells = {as_text(row.cells.get(index, "")) for index in places} - {""}
+        cells -= false_languages if name == "lang" else set()
+        if unusable := next((cell for cell in cells if isinstance(cell, Unusable)), None):
+            raise QuestionError("bad-field", f"`{name}` {unusable.fault}")
         if len(cells) > 1:
             message = f"two columns or keys both give `{name}`. Choose one with --columns."
             raise QuestionError("bad-field", message)
@@ -76,12 +85,11 @@ def _question(
             raise QuestionError("bad-field", f"`{name}` is not text. Write it as one string.")
         return str(cell)
 
-    if None in row.faults:
-        raise row.faults[None]
+    if row.fault:
+        raise row.fault
     if not "".join(map(as_text, row.cells.values())).strip():
         return None
-    used = range(1 + max(index for _, index in columns.layout(names)))
-    if repeats_header(names, [row.cells.get(index, "") for index in used], columns):
+    if table.repeats_header(row, columns):
         raise QuestionError("bad-row", "it repeats the header.")
     limits.check_question(text := field("question"))
     lang = language_code(field("lang"))
@@ -123,7 +131,15 @@ def _located(answer: Answer, question: Question) -> DocumentAnswer:
     return DocumentAnswer(**answer.to_dict(), document=None, sentence=sentence)
 
 
-def with_answers(table: Table, outcomes: Sequence[Answered]) -> Table:
+def answered_grid(table: Table, answers: Sequence[Answered]) -> Iterator[Mapping[int, str]]:
+    """The cells of every row from the titles down, with the added columns."""
+    yield from (row.cells for row in table.titles)
+    yield dict(enumerate([*table.names, *added_names(table)]))
+    for row, answer in zip(table.rows, answers, strict=True):
+        yield {**row.cells, **dict(enumerate(added_cells(answer), len(table.names)))}
+
+
+def added_names(table: Table) -> list[str]:
     """A column of the user's keeps its name, and the new one is then `predicted_NAME`."""
     taken = {name.strip().lower() for name in table.names}
     names = []
@@ -132,14 +148,10 @@ def with_answers(table: Table, outcomes: Sequence[Answered]) -> Table:
         names.append(next(one for one in numbered if one not in taken) if name in taken else name)
         if name in taken:
             log.info(f"the table's own `{name}` column is kept; the model's is `{names[-1]}`.")
-    rows = [
-        Row({**row.cells, **dict(enumerate(_cells(outcome), len(table.names)))})
-        for row, outcome in zip(table.rows, outcomes, strict=True)
-    ]
-    return replace(table, names=(*table.names, *names), rows=rows)
+    return names
 
 
-def _cells(answer: Answered) -> list[str]:
+def added_cells(answer: Answered) -> list[str]:
     if not isinstance(answer, DocumentAnswer):
         return [NULL] * len(ADDED)
     document = NULL if answer.document is None else str(answer.document)

@@ -2,20 +2,20 @@
 
 import csv
 import json
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
 import pyarrow.parquet
 import pytest
-from openpyxl.styles import Font
 from openpyxl.utils.escape import unescape
 
 from tests.corpora.test_workbooks import workbook
 
 ADDED = ["answer", "score", "document", "page", "sentence"]
 DOCUMENTS = "--documents=manuals"
+LOG = pyarrow.list_(pyarrow.struct({"at": pyarrow.timestamp("ns")}))
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def answer(isdg, reader):
         status, _, err = isdg("answer", "model", "--questions", source, "--out", out, *options)
         assert status == 0, err
         if out.endswith(".xlsx"):
-            return openpyxl.load_workbook(out).active, err
+            return openpyxl.load_workbook(out).worksheets[-1], err
         with Path(out).open(encoding="utf-8-sig", newline="") as file:
             if out.endswith(".jsonl"):
                 return [json.loads(line) for line in file.read().splitlines()], err
@@ -138,33 +138,49 @@ def test_squad_and_parquet_give_a_row_for_each_question(answer):
     assert row.items() >= (own | {"day": "2020-05-03", "sum": 1.5, "answer": "Ulm"}).items()
 
 
-def test_a_workbook_comes_back_as_it_was_typed(answer):
-    own = [
-        ("Audit", None, None, None, None),
-        (None, "id", "question", None, "due"),
-        (None, 7, "Wo?", "a note", datetime(2020, 5, 3)),
-        (None,) * 5,
-        (None, "0049", "#REF!", "=1+1", 1234567890123),
-        (None, True, "Wie?", "#N/A", 0.125),
-    ]
-    book = workbook(Fragen=own, Other=[["question"], ["Was?"]])
-    sheet = book["Fragen"]
-    sheet["B3"].number_format, sheet["E3"].number_format = "000", "dd.mm.yyyy"
-    sheet["E2"].font, sheet.column_dimensions["C"].width = Font(bold=True), 55
-    sheet.merge_cells("A1:H1")
-    sheet.freeze_panes, sheet.column_dimensions["D"].hidden = "A3", True
-    book.save("in.xlsx")
-    sheet, err = answer("in.xlsx#Fragen", "out.xlsx", DOCUMENTS)
-    assert [row[:5] for row in sheet.values] == own
-    assert [cell.value for cell in sheet["F"]] == [None, "answer", "Wo?", None, None, "Wie?"]
-    assert [cell.value for cell in sheet[3][6:9]] == [0.5, "a.pdf", 3]
-    assert (sheet.title, sheet["B3"].number_format, sheet["J2"].font.b) == ("Fragen", "000", True)
-    assert (sheet.column_dimensions["C"].width, sheet["D5"].data_type) == (55, "s")
-    assert (sheet.freeze_panes, sheet.column_dimensions["D"].hidden) == ("A3", True)
-    assert 'row 5: `question` is the error "#REF!"' in err
-    rows, _ = answer("in.xlsx#Fragen", "out.jsonl", DOCUMENTS)
-    shown = {"id": "007", "question": "Wo?", "column_4": "a note", "due": "03.05.2020"}
-    assert (len(rows), rows[0].items() >= shown.items()) == (4, True)
+def test_times_that_python_cannot_hold_are_kept_as_text(answer):
+    """Without pandas, PyArrow has no Python value for nanoseconds either."""
+    moment = 1_600_000_000_123_456_789
+    columns = {
+        "question": ["Wo?"],
+        "context": ["In Ulm"],
+        "end": pyarrow.array([253_402_387_200_000], pyarrow.timestamp("ms")),  # in the year 10000
+        "at": pyarrow.array([moment], pyarrow.timestamp("ns")),
+        "log": pyarrow.array([[{"at": moment}]], LOG),
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), "in.parquet")
+    [row], _ = answer("in.parquet", "out.jsonl")
+    assert (row["answer"], row["at"]) == ("Ulm", "2020-09-13 12:26:40.123456789")
+    assert (row["end"][:11], row["log"]) == ("10000-01-02", [{"at": row["at"]}])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Questions\nWhy?\n",
+        "Questions\n\nNo,Questions\n1,Why?\n",
+        "Questions\nquestion\nWhy?\n",
+        "Questions,kind\nWhy?,question\n",
+        '{"questions": 1,\n"data": [{"Questions": "Why?"}]}',
+    ],
+)
+def test_a_column_may_be_headed_questions_and_so_may_the_page(answer, text):
+    assert [row["answer"] for row in answer(text, "out.jsonl", DOCUMENTS)[0]] == ["Why?"]
+
+
+@pytest.mark.parametrize(
+    ("values", "languages"),
+    [
+        (["Python"], [None]),
+        (["Python", "Java", "Go", "SQL"], [None]),
+        (["German", "Python", "de"], ["de", None]),
+    ],
+)
+def test_a_language_column_may_be_about_something_else(answer, reader, values, languages):
+    lines = (f"Q{number}?,In Ulm,{value}\n" for number, value in enumerate(values))
+    rows, err = answer("question,context,language\n" + "".join(lines), "out.jsonl")
+    assert [(row["language"], row["answer"]) for row in rows] == [(x, "Ulm") for x in values]
+    assert ([lang for _, lang, _ in reader.calls], '"Python"' in err) == (languages, True)
 
 
 def test_columns_that_share_a_heading_get_keys_of_their_own(answer):
@@ -251,3 +267,13 @@ def test_its_own_output_is_replaced_until_someone_edits_it(answer, isdg):
     Path("out.csv").write_text("corrected")
     assert isdg("answer", "model", "--questions=in", "--out=out.csv", DOCUMENTS)[0] == 1
     assert answer("in", "out.csv", DOCUMENTS, "--overwrite")[0][1][1] == "B?"
+
+
+def test_the_answers_may_lie_among_the_documents_but_replace_none(answer, isdg):
+    for question in "AB":
+        sheet, _ = answer(f"question\n{question}?\n", "manuals/answers.xlsx", DOCUMENTS)
+        assert sheet["B2"].value == f"{question}?"
+    Path("manuals/jug.txt").write_text("A jug.")
+    Path("link.csv").symlink_to("manuals/jug.txt")
+    options = ["--questions=in", "--out=link.csv", "--overwrite", DOCUMENTS]
+    assert "part of the input" in isdg("answer", "model", *options)[2]
