@@ -12,6 +12,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 from isdg.commands.run_options import duration
 from isdg.commands.run_setup import RunSetup
 from isdg.core.errors import IsdgError
+from isdg.datamodules.data_files import DataRows
 from isdg.evaluation.runs import Run
 from isdg.evaluation.tables import score_table
 from isdg.lightning_modules.attention import AttentionProbe
@@ -27,6 +28,9 @@ class IsdgCLI(RunSetup):
 
     def __init__(self, argv: list[str]) -> None:
         super().__init__(argv)
+        for file in (one for sets in self.datamodule.files.values() for one in sets.values()):
+            if isinstance(file, DataRows):  # they would be saved and logged with the config
+                raise IsdgError(f"{file.path} names no file. Write {{path: FILE, lang: en}}.")
         given = self.config_init.trainer
         self.run = Run.new(Path(given.default_root_dir or ".").expanduser(), self.command)
         self.model.check_precision(given.precision)

@@ -1,18 +1,21 @@
-"""The files of a split, and their names, in each form that a config or a program may give."""
+"""The files or rows of a split, and their names, in each form that a config or a program gives."""
 
 import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
-from typing import Any, get_type_hints
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from jsonargparse import ArgumentError, ArgumentParser
 
+from isdg.core.digests import digest
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
 from isdg.core.schema import ScorerName
+from isdg.corpora.fields import Columns
+from isdg.corpora.in_memory import is_table, memory_rows
 from isdg.parsing import Parser
 from isdg.retrieval import RankerName
 
@@ -58,18 +61,35 @@ class DataFile:
             raise IsdgError(f"{self.path}: `sample` must be at least 1, and `weight` at least 0.")
 
 
+@dataclass(frozen=True)
+class DataRows(DataFile):
+    """Questions in memory, with a file's options. `path` only names them in messages.
+
+    A config cannot give `rows`, and nothing that describes the set shows them.
+    """
+
+    rows: Any = field(default=None, repr=False, compare=False)
+
+    def digest(self) -> str:
+        """A hash of all that is read of the rows, in their order."""
+        return digest([digest(repr(row)) for row in memory_rows(self.rows, Columns(self.columns))])
+
+
 # jsonargparse takes the first that fits. Only the first form is merged, field by field, with what
 # earlier configs said; the second passes on whatever is wrong, for `named_files` to explain.
-SplitFiles = dict[str, DataFile] | dict[Any, Any] | list[Any] | str | DataFile | Path | None
-"""Files by name, a list of files, or one. Each is a path, a `DataFile` or a dict of its fields."""
+if TYPE_CHECKING:
+    SplitFiles = Any  # a program may also give a Dataset or a DataFrame
+else:
+    SplitFiles = dict[str, DataFile] | dict[Any, Any] | list[Any] | str | DataFile | Path | None
+"""Sets by name, a list of sets, or one. Each is a path, rows, a `DataFile` or a dict of fields."""
 
 
 def named_files(given: SplitFiles, split: str) -> dict[str, DataFile]:
-    """A file that is given no name is named after its path."""
+    """A file that is given no name is named after its path, and rows after their split."""
     where = f"data.{split}"
     if given is None:
         return {}
-    if isinstance(given, Mapping) and not isinstance(given.get("path"), str | os.PathLike):
+    if isinstance(given, Mapping) and not _describes_set(given):
         if any(isinstance(name, bool | None) for name in given):
             raise IsdgError(
                 f"{where}: YAML did not read a set's name, such as `no`, as text. Put it in quotes."
@@ -77,9 +97,10 @@ def named_files(given: SplitFiles, split: str) -> dict[str, DataFile]:
         names = [str(name) for name in given]
         files = [_data_file(file, f"{where}.{name}") for name, file in given.items()]
     else:
-        listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-        files = [_data_file(file, where) for file in listed]
-        names = file_names([file.path for file in files])
+        is_list = isinstance(given, Sequence) and not (isinstance(given, str) or _is_rows(given))
+        places = [f"{where}[{index}]" for index in range(len(given))] if is_list else [where]
+        files = list(map(_data_file, given if is_list else [given], places))
+        names = file_names([split if isinstance(one, DataRows) else one.path for one in files])
     check_names(names)
     return dict(zip(names, files, strict=True))
 
@@ -96,15 +117,49 @@ def check_names(names: Sequence[str]) -> None:
         taken[name.casefold()] = name
 
 
+def _describes_set(given: Mapping[Any, Any]) -> bool:
+    """Whether a mapping holds the fields of one set, and not sets by name."""
+    path = given.get("path")
+    return isinstance(path, str | os.PathLike) or is_table(path) or _may_be_rows(given.get("rows"))
+
+
+def _may_be_rows(given: object) -> bool:
+    return isinstance(given, list | tuple) or is_table(given)
+
+
+def _is_rows(given: object) -> bool:
+    """A list of dicts is rows, unless its first gives a set's `path`, `rows` or options alone."""
+    if not isinstance(given, list | tuple) or not given or not isinstance(given[0], Mapping):
+        return is_table(given)
+    first = given[0]
+    if _describes_set(first):
+        return "question" in dict(Columns().layout(tuple(map(str, first))))
+    return not first.keys() <= DataFile.__annotations__.keys()
+
+
 def _data_file(given: object, where: str) -> DataFile:
+    if _is_rows(given):
+        given = {"rows": given}
+    if isinstance(given, Mapping) and "rows" in given:
+        options = dict(given)
+        rows = options.pop("rows")
+        if "path" in options or not _may_be_rows(rows):
+            raise IsdgError(
+                f"{where}: `rows` takes a Dataset, a DataFrame or a list of dicts, in place of "
+                "`path`."
+            )
+        return DataRows(**vars(_data_file({**options, "path": where}, where)), rows=rows)
     if isinstance(given, str | os.PathLike):
         given = {"path": given}
     if isinstance(given, Mapping):
         given = _from_fields(given, where)
     if not isinstance(given, DataFile):
         raise IsdgError(
-            f"{where}: {quoted(str(given))} is no file. Give a path, or {{path: FILE, lang: en}}."
+            f"{where}: {quoted(str(given))} is no file. Give a path, or {{path: FILE, lang: en}}; "
+            "in Python, also a Dataset, a DataFrame or a list of dicts."
         )
+    if not isinstance(given.path, str | os.PathLike):
+        raise IsdgError(f"{where}: `path` names a file. Give data in memory as {{'rows': DATA}}.")
     if not given.path:
         raise IsdgError(f"{where} has no `path`. Write {{path: FILE, lang: en}}.")
     given.check()
@@ -125,6 +180,8 @@ def _from_fields(fields: Mapping[Any, Any], where: str) -> DataFile:
 
 def _typed(key: str, value: Any, hint: Any, where: str) -> Any:
     """As the command line reads it, so `parser` may be a `class_path`."""
+    if key == "path" and _may_be_rows(value):
+        return value  # for `_data_file` to explain
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if value is False and key in ("lang", "question_lang"):

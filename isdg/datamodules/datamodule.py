@@ -16,7 +16,7 @@ from isdg.core.errors import IsdgError
 from isdg.core.yaml_text import parse_yaml
 from isdg.datamodules.batching import EvaluationBatches
 from isdg.datamodules.class_paths import instance_of
-from isdg.datamodules.data_files import SplitFiles, named_files
+from isdg.datamodules.data_files import DataRows, SplitFiles, named_files
 from isdg.datamodules.loading import Item, WeightedWindows, Windows, make_loader
 from isdg.datamodules.model_inputs import ModelInputs
 from isdg.datamodules.preparing import PreparedSet, Preparer, describe
@@ -41,6 +41,7 @@ class QADataModule(LightningDataModule):
 
     Args:
         train: A file to train on, a list of files, or files by name. Their questions are pooled.
+            In Python, a Dataset, a DataFrame or a list of dicts may stand for any file.
         val: Files to choose the best checkpoint on.
         test: Files to score.
         predict: Files to answer. They need no labels.
@@ -174,6 +175,20 @@ class QADataModule(LightningDataModule):
             self._prepare(names)
         if stage == "fit" and self._resumed and self._training is not None:
             check_resumable(self._resumed, self._training.state(self._schedule))
+
+    def setup(self, stage: str) -> None:
+        """Each process builds its own rows in memory, and all must have built the same."""
+        if self.trainer is None or self.trainer.world_size == 1:
+            return
+        strategy = self.trainer.strategy
+        for split in ("train", "val") if stage == "validate" and self.holdout else SPLITS[stage]:
+            for rows in (one for one in self.files[split].values() if isinstance(one, DataRows)):
+                own = rows.digest()
+                if not strategy.reduce_boolean_decision(own == strategy.broadcast(own)):
+                    raise IsdgError(
+                        f"{rows.path}: the processes were given different rows. Give each all of "
+                        "them, in the same order; seed any shuffle or split."
+                    )
 
     def train_dataloader(self) -> DataLoader[Item]:
         self.prepare("fit")

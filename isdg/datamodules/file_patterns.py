@@ -1,26 +1,30 @@
 """A set whose path is a folder or a pattern becomes a set for each of its files."""
 
 import glob
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from isdg.core.display import printable
+from isdg.core.display import first_few, printable
 from isdg.core.errors import IsdgError
 from isdg.core.files import locate
 from isdg.core.languages import language_code, selects
-from isdg.corpora import xqa
+from isdg.corpora import tydi, xqa
 from isdg.corpora.benchmark_files import named_languages
+from isdg.corpora.formats import holds_questions
 from isdg.corpora.languages import folder_language
-from isdg.datamodules.data_files import SUFFIX, DataFile, check_names, file_names
+from isdg.datamodules.data_files import SUFFIX, DataFile, DataRows, check_names, file_names
+
+log = logging.getLogger(__name__)
 
 
 def expanded(files: Mapping[str, DataFile]) -> dict[str, DataFile]:
     """Each new set is named `NAME-xx` by its language, or else by its file."""
     sets = []
     for name, file in files.items():
-        if (paths := _matches(file)) is None:
+        if isinstance(file, DataRows) or (paths := _matches(file)) is None:
             sets.append((name, file))
             continue
         for ending, path in zip(_endings(paths), paths, strict=True):
@@ -43,12 +47,25 @@ def _matches(file: DataFile) -> list[Path] | None:
         return None
     wanted = language_code(file.lang), language_code(file.question_lang)
     if paths := [one for one in found if all(map(_may_be, wanted, _languages(one)))]:
-        return paths
+        return _with_questions(paths, file)
     which = "in that language " if found else ""
     raise IsdgError(
         f"{printable(file.path)}: no file of questions {which}is there. Check the path; "
         "`isdg download` fetches the public data sets."
     )
+
+
+def _with_questions(paths: list[Path], file: DataFile) -> list[Path]:
+    """Skip files such as `dataset_info.json`. If none has questions, reading the first says why."""
+
+    def is_corpus(path: Path) -> bool:
+        is_streamed = path.is_dir() or xqa.find_split(path) or tydi.is_tydi(path)
+        return bool(is_streamed) or holds_questions(path, (file.columns or {}).get("question"))
+
+    kept = list(filter(is_corpus, paths))
+    if kept and (skipped := first_few(printable(path) for path in paths if path not in kept)):
+        log.warning(f"warning: skipped files that have no `question` column or key: {skipped}.")
+    return kept or paths
 
 
 def _is_data(path: Path, folder: Path) -> bool:

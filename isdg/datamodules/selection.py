@@ -16,7 +16,7 @@ from isdg.core.fingerprints import fingerprint
 from isdg.core.schema import Example, Gold
 from isdg.core.words import find_answers
 from isdg.corpora import open_corpus
-from isdg.datamodules.data_files import DataFile
+from isdg.datamodules.data_files import DataFile, DataRows
 from isdg.datamodules.example_store import FORMAT
 from isdg.datamodules.overlap import QuestionKey
 from isdg.retrieval import RankerName, select
@@ -38,6 +38,7 @@ class OpenFile:
             question_lang=file.question_lang,
             columns=file.columns,
             labelled=labelled,
+            data=file.rows if isinstance(file, DataRows) else None,
         )
 
     def __iter__(self) -> Iterator[Example]:
@@ -64,9 +65,12 @@ class OpenFile:
     def cache_path(self, settings: object, *, suffix: str) -> Path:
         """For what is made of these questions with `settings`."""
         file, paths = self.file, self.corpus.files
-        # The names of a file and its folder can give its ids and its language.
-        names = [part for path in paths for part in path.resolve().parts[-2:]]
-        source = [fingerprint(paths), names, self.corpus.path.name, file.columns, self._labelled]
+        if isinstance(file, DataRows):
+            contents: list[object] = [file.digest()]
+        else:  # the names of a file and its folder can give its ids and its language
+            names = [part for path in paths for part in path.resolve().parts[-2:]]
+            contents = [fingerprint(paths), names]
+        source = [*contents, self.corpus.path.name, file.columns, self._labelled]
         chosen = [file.lang, file.question_lang, self._lang, file.sample, file.sample_seed]
         key = digest([FORMAT, source, chosen, settings])[:32]
         return cache_folder() / "paragraphs" / f"{key}{suffix}"

@@ -38,6 +38,19 @@ def test_a_folder_gives_a_set_for_each_file_of_questions():
     assert names("d") == {"x-a": "d/a.json", "x-b": "d/more/b.csv"}
 
 
+def test_files_without_questions_are_skipped_and_named_but_damaged_ones_are_not(caplog):
+    write("d/a.json")
+    Path("d/dataset_info.json").write_text('{"features": {"question": {"dtype": "string"}}}')
+    Path("d/labels.json").write_text('["yes", "no"]')
+    Path("d/sizes.csv").write_text("split,rows\ntest,1\n")
+    Path("d/cut.json").write_text('{"data": [')
+    Path("d/passages-lost.csv").write_text("question\nWo?\n")
+    for given in ("d", "d/*"):
+        caplog.clear()
+        assert list(names(given)) == ["x-a", "x-cut", "x-passages-lost"]
+        assert "d/dataset_info.json, d/labels.json, d/sizes.csv" in caplog.text
+
+
 def test_sets_are_named_and_selected_by_their_language():
     write("xquad.de.json", "xquad.th.json", "odd[1].json")
     assert list(names("xquad.*.json")) == ["x-de", "x-th"]

@@ -18,17 +18,24 @@ from tests.support.project import assert_same_weights, checkpoint, predictions, 
 TWO = ["--trainer.devices=2", "--trainer.strategy=ddp"]
 ABLATIONS = ["baseline", "pos", "local", "isdg"]
 PLAIN = """
-import sys
+import json, sys
 from pytorch_lightning import Trainer
+from isdg import IsdgError
 from isdg.datamodules.datamodule import QADataModule
 from isdg.lightning_modules.module import QAModule
 
 _, backbone, file, root = sys.argv
 trainer = Trainer(accelerator="cpu", devices=2, default_root_dir=root)
-data = QADataModule(train=file, val=file, predict=file, lang="en", parser="flat", batch_size=2)
+rows = json.load(open(file))["data"]
+data = QADataModule(train=rows, val=file, predict=rows, lang="en", parser="flat", batch_size=2)
 trainer.fit(model := QAModule(backbone), data)
 answers = trainer.predict(model, data, ckpt_path="best")
 print(f"{trainer.global_step} steps, {len(answers)} answers")
+uneven = [{"question": "Q?", "context": f"rank {trainer.global_rank}"}]
+try:
+    trainer.predict(model, QADataModule(predict=uneven, lang="en", parser="flat"))
+except IsdgError as error:
+    print(error)
 """
 
 
@@ -135,6 +142,7 @@ def test_a_plain_trainer_needs_no_flags_for_two_processes(project, backbone):
     done = python(script, backbone, project.data, project.folder)
     assert done.returncode == 0, done.stderr[-4000:]
     assert done.stdout.count("8 steps, 16 answers") == 2
+    assert done.stdout.count("data.predict: the processes were given different rows") == 2
 
 
 @pytest.mark.skipif(not Path("/proc/thread-self/children").exists(), reason="needs Linux's /proc")
