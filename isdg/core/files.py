@@ -55,7 +55,10 @@ def atomic(path: Path) -> Iterator[Path]:
                 scratch.chmod(0o700 if scratch.is_dir() else 0o600)
             else:
                 _copy_permissions(target.stat(), scratch)
-        scratch.replace(target)
+        try:
+            scratch.replace(target)
+        except PermissionError as error:  # it is another user's, or a spreadsheet has it open
+            raise cannot_write(path, error.errno) from error
 
 
 @contextmanager
