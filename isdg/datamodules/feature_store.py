@@ -16,7 +16,7 @@ from isdg.features.windows import TOKEN, Window
 from isdg.graph.edges import LINK
 from isdg.graph.nodes import Records
 
-FORMAT = 4
+FORMAT = 5
 """Part of every cache key: raise it whenever the same input would give other features."""
 
 _LABELS = ("example", "context", "null", "first", "last")

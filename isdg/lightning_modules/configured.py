@@ -138,7 +138,8 @@ class ConfiguredModel(LightningModule):
             )
         # A checkpoint fixes these, so they are only what shapes the weights.
         self.save_hyperparameters(settings)
-        self.architecture = architecture_of(settings, stored and stored.backbone, custom_encoder)
+        found = stored.backbone if stored else None
+        self.architecture = architecture_of(settings, found, custom_encoder)
         rates = group_of(OptimizerConfig, given.get("optimizer"), "optimizer")
         self._chose_new_lr = rates.new_lr == "auto"
         self._origin, self._base_weights = stored, BaseWeights()
@@ -230,7 +231,7 @@ class ConfiguredModel(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         """A Trainer loads only the weights, so this must be the model that they were trained in."""
         ours = tokenizer_base(self._base_weights.bases)
-        stored = model_in(checkpoint, "this checkpoint", ours and ours.folder)
+        stored = model_in(checkpoint, "this checkpoint", ours.folder if ours else None)
         fitting = self.trainer.state.fn == "fit"
         if self._chose_new_lr:
             self.hparams["optimizer"]["new_lr"] = stored.settings["optimizer"]["new_lr"]

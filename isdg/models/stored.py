@@ -50,7 +50,7 @@ class StoredModel:
         base = tokenizer_base(self.bases) if "tokenizer.json" not in self.files else None
         if base and not self.files:
             return base.backbone
-        tokenizer = base and base.backbone.tokenizer
+        tokenizer = base.backbone.tokenizer if base else None
         return Backbone.from_files(self.settings["backbone"], self.files, tokenizer)
 
     def base_weights(self) -> dict[str, Tensor]:

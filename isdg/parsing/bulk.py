@@ -7,9 +7,9 @@ from isdg.core.batches import sized_batches
 from isdg.core.errors import IsdgError
 from isdg.core.progress import progress
 from isdg.core.schema import Parse
-from isdg.core.store import Store, text_key
+from isdg.core.store import Store
 from isdg.parsing.base import OTHER_PARSERS, Parser
-from isdg.parsing.cache import decode, parse_cache
+from isdg.parsing.cache import decode, parse_cache, parse_key
 from isdg.parsing.custom import checked_parses
 from isdg.parsing.pieces import BATCH_CHARACTERS
 from isdg.parsing.workers import parse_batches
@@ -24,7 +24,7 @@ def parse_texts(
         parses = dict(zip(distinct, checked_parses(parser, distinct, lang), strict=True))
         return [parses[text] for text in texts]
     cache = _cache(parser, lang)
-    wanted = {text_key(text): text for text in dict.fromkeys(texts)}
+    wanted = {parse_key(text): text for text in dict.fromkeys(texts)}
     parses = {wanted[key]: decode(record) for key, record in cache.read(wanted)}
     missing = [text for text in wanted.values() if text not in parses]
     for records in _parse_and_store(parser, missing, lang, cache, workers):
@@ -50,7 +50,7 @@ def fill_cache(
     cache = _cache(parser, lang)
     if not parser.cached:
         return 0
-    keyed = ((text_key(text), text) for text in dict.fromkeys(texts))
+    keyed = ((parse_key(text), text) for text in dict.fromkeys(texts))
     missing = {key: text for key, text in keyed if int.from_bytes(key) % count == index}
     for key, _ in cache.read(list(missing)):
         del missing[key]
@@ -69,7 +69,7 @@ def _parse_and_store(
         return
     failures = []
     parsed = parse_batches(parser, _batches(texts), lang, workers)
-    lengths = {text_key(text): len(text) for text in texts}
+    lengths = {parse_key(text): len(text) for text in texts}
     title = f"Parsing {len(texts):,} text{'s' * (len(texts) > 1)} ({lang})"
     with closing(parsed), progress(title, total=sum(lengths.values()), unit="characters") as done:
         for batch in parsed:

@@ -1,8 +1,8 @@
 """Format 1 of the parse cache. Every later release must go on reading it.
 
-Each parser identity and language has a `Store` in `parses/v1/`, keyed by text. A record is the zlib
-of: words (u32), unknown relations (u32), the columns starts, ends, upos, heads, relations and
-sentences (i32 each), and the forms as a JSON list. All numbers are little-endian.
+Each parser identity and language has a `Store` in `parses/v1/`, keyed by `parse_key`. A record is
+the zlib of: words (u32), unknown relations (u32), the columns starts, ends, upos, heads, relations
+and sentences (i32 each), and the forms as a JSON list. All numbers are little-endian.
 """
 
 import json
@@ -12,13 +12,20 @@ import zlib
 import numpy as np
 
 from isdg.core.schema import Parse
-from isdg.core.store import Store
+from isdg.core.store import Store, text_key
+from isdg.core.words.sentences import heading_ends
 
 _COUNTS = struct.Struct("<II")
 
 
 def parse_cache(identity: str, lang: str) -> Store:
     return Store("parses/v1", f"{identity}\n{lang}")
+
+
+def parse_key(text: str) -> bytes:
+    """A text with headings is parsed in parts. Its key says where, so no other parse is served."""
+    cuts = list(heading_ends(text))
+    return text_key(f"{text}\0{cuts}" if cuts else text)
 
 
 def encode(parse: Parse) -> bytes:

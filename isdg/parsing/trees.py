@@ -9,7 +9,7 @@ import numpy as np
 from isdg.core.schema import UD_RELATIONS, UPOS, Parse
 
 # Part of every parser's identity. Raise it when a change in this package alters any parse.
-VERSION = 2
+VERSION = 1
 
 # A graph parser's cost grows at least with the square of a sentence's length.
 MAX_SENTENCE_TOKENS = 150

@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
-from isdg.core.store import text_key
 from isdg.parsing.base import Parser
-from isdg.parsing.cache import encode
+from isdg.parsing.cache import encode, parse_key
 from isdg.parsing.custom import checked_parses
 
 _parser: Parser  # in a worker: its own copy, which keeps its pipelines between batches
@@ -70,7 +69,7 @@ def _parse_batch(parser: Parser, texts: list[str], lang: str) -> ParsedBatch:
             return ParsedBatch({}, [f"{quoted(texts[0])} ({type(error).__name__}: {error})"])
     else:
         pairs = zip(texts, parses, strict=True)
-        return ParsedBatch({text_key(text): encode(parse) for text, parse in pairs}, [])
+        return ParsedBatch({parse_key(text): encode(parse) for text, parse in pairs}, [])
     left = _parse_batch(parser, texts[: len(texts) // 2], lang)
     right = _parse_batch(parser, texts[len(texts) // 2 :], lang)
     return ParsedBatch(left.records | right.records, left.failures + right.failures)

@@ -4,10 +4,10 @@ import pytest
 
 from isdg.commands.grid import read_grid
 from isdg.commands.prepare import PrepareCLI
-from isdg.lightning_modules.configured import given_settings
-from isdg.models.resolving import resolve_settings
 from isdg.evaluation.comparing.groups import comparable_model
 from isdg.evaluation.runs import Run
+from isdg.lightning_modules.configured import given_settings
+from isdg.models.resolving import resolve_settings
 from scripts import tables
 from tests.conftest import ROOT
 

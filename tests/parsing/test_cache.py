@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 
 from isdg.core.errors import IsdgError
+from isdg.core.store import text_key
 from isdg.parsing import fill_cache, parse_texts
+from isdg.parsing.cache import parse_key
 from isdg.parsing.flat import FlatParser
 from tests.parsing.test_parsing import everything
 
@@ -233,3 +235,9 @@ def test_a_log_file_shows_the_progress_of_parsing(capsys, monkeypatch):
     assert [line.partition("%")[0] for line in lines] == [
         f"Parsing 100 texts (en): {share:3}" for share in (20, 40, 60, 80, 100)
     ]
+
+
+def test_only_a_text_with_a_heading_has_another_key_than_its_digest():
+    plain, headed = "The river floods.\nIt is wide.", "Rivers\nThe river floods in spring."
+    assert parse_key(plain) == text_key(plain)
+    assert parse_key(headed) != text_key(headed)
