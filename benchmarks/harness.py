@@ -46,7 +46,7 @@ def export_untrained(backbone: str | Path, folder: Path, **settings: object) -> 
     module.configure_model()
     checkpoint = {"state_dict": module.state_dict()}
     module.on_save_checkpoint(checkpoint)
-    write_export(model_in(checkpoint, "untrained", None), folder)
+    write_export(model_in(checkpoint, checkpoint["state_dict"], "untrained", None), folder)
     return folder
 
 

@@ -2,9 +2,11 @@
 
 import argparse
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from isdg.config import DecodingConfig
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.evaluation.runs import Run, checkpoint_label
@@ -28,6 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--base", metavar="FOLDER", help="where the base of a checkpoint is now, if it has moved"
     )
     parser.add_argument(
+        "--no-answer-threshold",
+        metavar="P",
+        type=float,
+        help="store this threshold in place of the model's own",
+    )
+    parser.add_argument(
         "--vectors",
         metavar="LANG=FILE",
         nargs="+",
@@ -38,16 +46,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_new_folder(args.folder)
+    DecodingConfig(no_answer_threshold=args.no_answer_threshold)  # which checks its range
     path = find_model(args.model)
     from isdg.models.exports import write_export
     from isdg.models.loading import read_model
 
     model = read_model(args.model, path, base=args.base)
+    tested = _test_scores(path) if path.is_file() else {}
+    if (threshold := args.no_answer_threshold) is not None:  # its scores were at another
+        model, tested = replace(model, no_answer_threshold=threshold, scores={}), {}
     write_export(
         model,
         args.folder.resolve(),
         whole=not args.without_base,
-        test_scores=_test_scores(path) if path.is_file() else {},
+        test_scores=tested,
         vectors=_vectors(model, path, args.vectors),
     )
     print(printable(f"Exported {path if path.is_file() else args.model} to {args.folder}"))

@@ -16,6 +16,7 @@ from isdg.config import DEFAULT_BACKBONE, OptimizerConfig
 from isdg.core.errors import IsdgError
 from isdg.datamodules.class_paths import instance_of
 from isdg.datamodules.datamodule import SPLITS, QADataModule
+from isdg.datamodules.model_inputs import UNTRAINED_HEAD
 from isdg.evaluation.runs import Run, find_checkpoint, require_checkpoint
 from isdg.graph.edge_types import EdgeType
 from isdg.lightning_modules.configured import given_settings
@@ -194,7 +195,9 @@ class RunSetup(LightningCLI):
         """A question-answering backbone that is only scored gains no untrained encoder."""
         if self.command in ("fit", "prepare") or self._options.get("reader") == "documentqa":
             return QAModule(**self._options)
-        stored = read_model(self._options.get("backbone", DEFAULT_BACKBONE), needs_head=False)
+        if "backbone" not in self._options:  # which spares the download of the default one
+            raise IsdgError(UNTRAINED_HEAD)
+        stored = read_model(self._options["backbone"], needs_head=False)
         use: Use = "continue" if stored.has_head else "backbone"
         return QAModule.from_stored(stored, use, self._options)
 

@@ -10,6 +10,12 @@ from isdg.models.architectures import Architecture
 from isdg.models.decoding import Decoder
 from isdg.models.settings import DataDefaults
 
+UNTRAINED_HEAD = (
+    "the span head is untrained, so its answers would be random. Give a checkpoint, such as "
+    "--ckpt_path best, or a backbone that answers questions (its head is kept unless "
+    "model.encoder.fusion is `replace`)."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelInputs:
@@ -29,8 +35,4 @@ class ModelInputs:
     def check_trained(self) -> None:
         """Scores of a head with random weights would pass for a result."""
         if not self.has_trained_head:
-            raise IsdgError(
-                "the span head is untrained, so its answers would be random. Give a checkpoint, "
-                "such as --ckpt_path best, or a backbone that answers questions (its head is kept "
-                "unless model.encoder.fusion is `replace`)."
-            )
+            raise IsdgError(UNTRAINED_HEAD)

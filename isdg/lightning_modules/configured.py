@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
 from lightning_fabric.utilities.seed import reset_seed
 from pytorch_lightning import LightningModule
+from pytorch_lightning.strategies import FSDPStrategy
 from torch import Tensor, nn
 
 from isdg.config import (
@@ -32,7 +33,7 @@ from isdg.models.checkpoints import checkpoint_entry, model_in
 from isdg.models.decoding import Decoder
 from isdg.models.loading import read_model
 from isdg.models.networks import network_to_train
-from isdg.models.resolving import Use, differences, new_parts, resolve_settings
+from isdg.models.resolving import Difference, Use, differences, new_parts, resolve_settings
 from isdg.models.settings import DataDefaults
 from isdg.models.stored import StoredModel, stored_files, tokenizer_base
 from isdg.nn.backbone import Backbone
@@ -201,7 +202,9 @@ class ConfiguredModel(LightningModule):
         reset_seed()
         origin, self._origin = self._origin, None
         self.network, inherited = network_to_train(self.architecture, self.hparams, origin)
-        self._base_weights = BaseWeights.of(self, origin.bases if origin else (), inherited)
+        # FSDP loads a checkpoint before any hook could complete it, so its checkpoints stay whole.
+        if origin and not (self._trainer and isinstance(self.trainer.strategy, FSDPStrategy)):
+            self._base_weights = BaseWeights.of(self, origin.bases, inherited)
         if self.activation_checkpointing:
             self.network.checkpoint_activations()
 
@@ -231,13 +234,17 @@ class ConfiguredModel(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         """A Trainer loads only the weights, so this must be the model that they were trained in."""
         ours = tokenizer_base(self._base_weights.bases)
-        stored = model_in(checkpoint, "this checkpoint", ours.folder if ours else None)
+        state = checkpoint.get("state_dict", {})  # FSDP has loaded it already, and taken it out
+        stored = model_in(checkpoint, state, "this checkpoint", ours.folder if ours else None)
         fitting = self.trainer.state.fn == "fit"
         if self._chose_new_lr:
             self.hparams["optimizer"]["new_lr"] = stored.settings["optimizer"]["new_lr"]
-        for one in differences(self.hparams, stored):
-            if one.key == "backbone" and self._reads_with_tokenizer_of(stored):
-                continue  # it has only moved
+        found = differences(self.hparams, stored)
+        if self.backbone and stored.files.get("tokenizer.json"):
+            # Of a backbone that has only moved, the tokeniser is the same.
+            found = [one for one in found if one.key != "backbone"]
+            found += _tokenizer_differences(self.backbone, stored)
+        for one in found:
             if fitting or not one.key.startswith("optimizer."):
                 raise IsdgError(
                     f"this checkpoint is of another model: its {one}. "
@@ -248,10 +255,6 @@ class ConfiguredModel(LightningModule):
         self._trained_head, self._tuned_threshold = True, stored.no_answer_threshold
         if fitting:
             self._started_from = stored.training.get("started_from")
-
-    def _reads_with_tokenizer_of(self, stored: StoredModel) -> bool:
-        pair = (self.backbone, stored.backbone)
-        return len({one and one.tokenizer_files["tokenizer.json"] for one in pair}) == 1
 
     def _take_record(self, stored: StoredModel) -> None:
         self.data_defaults, self.training_record = stored.data, stored.training
@@ -278,6 +281,16 @@ def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a module's arguments that are settings which a checkpoint stores."""
     given = {key: x for key, x in options.items() if key not in (*_UNSTORED, "custom_encoder")}
     return given | ({"backbone": str(given["backbone"])} if "backbone" in given else {})
+
+
+def _tokenizer_differences(ours: Backbone, stored: StoredModel) -> list[Difference]:
+    if stored.files == stored_files(ours, ()) or (theirs := stored.backbone) is None:
+        return []
+    if len({one.tokenizer_files["tokenizer.json"] for one in (ours, theirs)}) > 1:
+        return [Difference("backbone", theirs.name, f"{ours.name}, whose tokeniser is another")]
+    typed = ["token_type_ids" in one.tokenizer.model_input_names for one in (theirs, ours)]
+    kinds = [f"read with{'' if one else 'out'} token types" for one in typed]
+    return [Difference("backbone", *kinds)] if typed[0] != typed[1] else []
 
 
 def _on_backbone(**options: Any) -> _Start:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from isdg.core.errors import IsdgError
 from isdg.core.files import check_format
@@ -35,7 +36,7 @@ def read_checkpoint(path: Path, base: str | Path | None = None) -> StoredModel:
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
         check_format(path, stored["isdg"]["format"], FORMAT)
-        return model_in(stored, str(path), base)
+        return model_in(stored, stored["state_dict"], str(path), base)
     except IsdgError:
         raise
     except Exception as error:  # a damaged archive or pickle can raise anything
@@ -45,9 +46,11 @@ def read_checkpoint(path: Path, base: str | Path | None = None) -> StoredModel:
         ) from error
 
 
-def model_in(checkpoint: Mapping[str, Any], name: str, base: str | Path | None) -> StoredModel:
-    """checkpoint: as Lightning saves it"""
-    entry, state = checkpoint["isdg"], checkpoint["state_dict"]
+def model_in(
+    checkpoint: Mapping[str, Any], state: Mapping[str, Tensor], name: str, base: str | Path | None
+) -> StoredModel:
+    """checkpoint: as Lightning saves it; state: its `state_dict`"""
+    entry = checkpoint["isdg"]
     return StoredModel(
         name=name,
         settings=model_settings(checkpoint["hyper_parameters"]),

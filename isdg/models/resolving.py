@@ -18,6 +18,7 @@ from isdg.config import (
     with_defaults,
     with_syntax_named,
 )
+from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.models.settings import without_path
 from isdg.models.stored import StoredModel
@@ -106,6 +107,8 @@ def new_parts(settings: Settings, stored: StoredModel) -> set[str]:
 def differences(given: Settings, stored: StoredModel) -> list[Difference]:
     """The given settings that the stored model contradicts. `auto` agrees with any value."""
     ours = dict(_flat(_checked(given, stored.settings["reader"])))
+    if "backbone_config" in given:  # for which None is a value
+        ours["backbone_config"] = given["backbone_config"]
     if (backbone := ours.get("backbone")) and (
         stored.settings["reader"] == "documentqa"  # which has none
         or without_path(backbone) == stored.settings["backbone"]  # as an export keeps it
@@ -172,9 +175,11 @@ def _check_parts(given: Settings, syntax: str, custom_encoder: str | None) -> No
 
 
 def _check_custom_encoder(given: Settings, stored: StoredModel) -> None:
-    if given.get("custom_encoder") and not stored.settings["custom_encoder"]:
+    ours, theirs = given.get("custom_encoder"), stored.settings["custom_encoder"]
+    if ours and ours != theirs:
         raise IsdgError(
-            f"{stored.name} was not trained with a custom encoder. Leave out custom_encoder."
+            f"{stored.name} was not trained with the encoder {ours}. "
+            + (f"Pass an instance of {quoted(theirs)}." if theirs else "Leave out custom_encoder.")
         )
 
 

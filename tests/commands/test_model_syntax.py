@@ -127,6 +127,8 @@ def test_a_custom_encoder_trains_and_is_given_again_to_load(project):
     assert "tests.support" not in json.dumps(checkpoint(fit)["hyper_parameters"])
     [best] = package.load(export, custom_encoder=Neighbours())("How many?", "10 ab cde. So it is.")
     assert best.text == predictions(fit)["q0"]
+    with pytest.raises(package.IsdgError, match="not trained with the encoder Identity"):
+        package.load(export, custom_encoder=torch.nn.Identity())
     with pytest.raises(package.IsdgError, match="do not fit"):
         package.load(export, custom_encoder=Neighbours(width=8))
 

@@ -172,7 +172,9 @@ def scoring(folder, usual, layers=0, **logits):
 def test_only_a_checkpoint_that_was_trained_to_abstain_does_so_where_its_null_wins(isdg, tmp_path):
     squad2, squad1 = scoring(tmp_path / "2", 0, x=2), scoring(tmp_path / "1", 2, z=0)
     assert isdg("export", squad2, tmp_path / "export")[0] == 0
-    for model, without_answer in ((squad2, ""), (tmp_path / "export", ""), (squad1, "z")):
+    assert isdg("export", squad2, tmp_path / "always", "--no-answer-threshold=1")[0] == 0
+    exports = [(tmp_path / "export", ""), (tmp_path / "always", "z")]
+    for model, without_answer in ((squad2, ""), (squad1, "z"), *exports):
         answers = package.load(model)(["a", "a"], ["z x z", "z"])
         assert [best.text for [best] in answers] == ["x", without_answer]
 

@@ -1,4 +1,4 @@
-# What the built-in reader is trained on and chosen by. docs/builtin-reader.md has the commands.
+# The race between two recipes for the built-in reader. docs/stitching.md has the commands.
 trainer:
   max_epochs: 1
   num_sanity_val_steps: 0
