@@ -31,7 +31,7 @@ from isdg.core.schema import Document
 from isdg.corpora import xqa
 from isdg.corpora.benchmark_files import named_languages
 from isdg.corpora.corpus import CorpusStream, open_corpus
-from isdg.corpora.extraction import EXTRACTORS, extract
+from isdg.corpora.extraction import EXTRACTORS, FORMAT, Extracted, extract
 from isdg.corpora.fields import as_name
 from isdg.corpora.languages import folder_language, warn_of_other_language
 
@@ -113,7 +113,7 @@ def stamp(paths: Sequence[Path]) -> tuple[object, ...] | None:
     except OSError:
         return None
     changed = max(facts, default=(0,))[0]
-    return (*paths, *files, *facts) if time.time_ns() - changed > _SETTLED_NS else None
+    return (FORMAT, *paths, *files, *facts) if time.time_ns() - changed > _SETTLED_NS else None
 
 
 def stated_languages(paths: Sequence[str | Path], lang: str) -> set[str | None]:
@@ -226,13 +226,20 @@ def _single(data: bytes, name: str, suffix: str, notes: list[str]) -> Document:
     suffix = ".pdf" if data.startswith(b"%PDF-") else suffix
     if suffix in _OTHER_DOCUMENTS:
         raise IsdgError(f"{suffix} files are not read. Save it as PDF or .docx.")
-    text, pages, scans = extract(data, suffix) if suffix in EXTRACTORS else (decode(data), (), ())
+    found = extract(data, suffix) if suffix in EXTRACTORS else Extracted(decode(data))
+    text, pages, scans, garbled = found
     if "\0" in text:
         raise IsdgError("it is not a text file. Save its text as UTF-8.")
     if scans:
         notes.append(
-            f"{printable(name)}: left out pages that are scans, without text: "
+            f"{printable(name)}: left out pages that are drawings or scans, without text: "
             f"{_some([*map(str, scans)])}. An OCR program can add their text."
+        )
+    if garbled:
+        notes.append(
+            f"{printable(name)}: some text could not be recovered on these pages: "
+            f"{_some([*map(str, garbled)])}. An unknown glyph is shown as \N{REPLACEMENT CHARACTER}. "
+            "Use the file that the PDF was made from, or an OCR program."
         )
     return Document(name, text, tuple(pages))
 

@@ -11,7 +11,7 @@ from isdg.core.store import Store, unpack_json
 from isdg.corpora.extraction.markup import docx_text, html_text, markdown_text
 from isdg.corpora.extraction.pdf import Extracted, pdf_text
 
-_FORMAT = 2  # raise it whenever the same file would give another text
+FORMAT = 3  # raise it whenever the same file would give another text
 
 EXTRACTORS: dict[str, Callable[[bytes], Extracted]] = {
     ".pdf": pdf_text,
@@ -22,8 +22,8 @@ EXTRACTORS: dict[str, Callable[[bytes], Extracted]] = {
 
 
 def extract(data: bytes, suffix: str) -> Extracted:
-    """data: a file's contents; suffix: one of EXTRACTORS"""
-    store, key = Store("documents", f"{_FORMAT} {suffix}"), hashlib.sha256(data).digest()[:16]
+    """The text of a file's contents, `data`. `suffix` is one of EXTRACTORS."""
+    store, key = Store("documents", f"{FORMAT} {suffix}"), hashlib.sha256(data).digest()[:16]
     for _, record in store.read([key]):
         return Extracted(*unpack_json(record))
     extracted = EXTRACTORS[suffix](data)

@@ -1,0 +1,173 @@
+"""Opens a page, and prepares its objects so that PDFium reads all their text, and reads it once."""
+
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from ctypes import PYFUNCTYPE, c_float, c_int, c_ulong, c_void_p, cast, create_string_buffer
+from itertools import repeat
+from math import degrees
+from statistics import mode
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+_WRITTEN_ON = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
+_DRAWING = 50  # more paths than this may be text that was turned into outlines
+
+
+def bare(function: Any, result: Any = c_int) -> Any:
+    """The same C function without the conversion of its arguments, which takes most of a call.
+
+    A handle goes in as a `c_void_p` and comes out as a number.
+    """
+    return PYFUNCTYPE(result)(cast(function, c_void_p).value or 0)
+
+
+_page_object = bare(raw.FPDFPage_GetObject, c_void_p)
+_form_object = bare(raw.FPDFFormObj_GetObject, c_void_p)
+_count_in_form = bare(raw.FPDFFormObj_CountObjects)
+_kind = bare(raw.FPDFPageObj_GetType)
+_bounds = bare(raw.FPDFPageObj_GetBounds)
+_count_marks = bare(raw.FPDFPageObj_CountMarks)
+_mark = bare(raw.FPDFPageObj_GetMark, c_void_p)
+_mark_value = bare(raw.FPDFPageObjMark_GetParamBlobValue)
+_remove_mark = bare(raw.FPDFPageObj_RemoveMark)
+_render_mode = bare(raw.FPDFTextObj_GetTextRenderMode)
+_set_render_mode = bare(raw.FPDFTextObj_SetTextRenderMode)
+_set_stroke_width = bare(raw.FPDFPageObj_SetStrokeWidth)
+_transform = bare(raw.FPDFPageObj_TransformF)
+
+
+class Contents(NamedTuple):
+    """What an open page holds. An object is known by its address.
+
+    text_page:     PDFium's characters of the page
+    box:           its left, bottom, right and top
+    is_recognised: its text is the invisible layer that an OCR program lays over a scan
+    fields:        the objects of its form fields and typed comments
+    spans:         the mark and `ActualText` of each object whose glyphs the file spells out
+    """
+
+    text_page: Any
+    box: tuple[float, ...]
+    has_picture: bool
+    is_recognised: bool
+    fields: set[int]
+    spans: dict[int, tuple[int, str]]
+
+
+def open_document(data: bytes) -> Any:
+    document = pdfium.PdfDocument(data)
+    if document.get_formtype() == raw.FORMTYPE_ACRO_FORM:
+        document.init_forms()  # PDFium then draws the fields that were saved without a drawing
+    return document
+
+
+@contextmanager
+def open_page(document: Any, number: int) -> Iterator[Contents]:
+    """Form fields and typed comments are made a part of the page, in memory only."""
+    with closing(document[number]) as page:
+        box = page.get_bbox()
+        if not _has_fields(page) or raw.FPDFPage_Flatten(page, 0) != raw.FLATTEN_SUCCESS:
+            yield _contents(page, box, is_flattened=False)
+            return
+    with closing(document[number]) as page:
+        yield _contents(page, box, is_flattened=True)
+
+
+def _has_fields(page: Any) -> bool:
+    kinds = set()
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kinds.add(raw.FPDFAnnot_GetSubtype(annotation))
+        raw.FPDFPage_CloseAnnot(annotation)
+    return not kinds.isdisjoint(_WRITTEN_ON)
+
+
+def _contents(page: Any, box: tuple[float, ...], *, is_flattened: bool) -> Contents:
+    """is_flattened: the page's last object holds its fields"""
+    top = [*map(_page_object, repeat(page.raw), range(raw.FPDFPage_CountObjects(page)))]
+    objects = dict(_with_kinds(top))
+    kinds = Counter(objects.values())
+    texts = [c_void_p(one) for one, kind in objects.items() if kind == raw.FPDF_PAGEOBJ_TEXT]
+    middle = texts[len(texts) // 2] if texts else None
+    is_recognised = _render_mode(middle) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    _give_width(texts)
+    spans = _take_actual_text(texts)
+    return Contents(
+        text_page=_upright_text_page(page),
+        box=box,
+        has_picture=raw.FPDF_PAGEOBJ_IMAGE in kinds or kinds[raw.FPDF_PAGEOBJ_PATH] > _DRAWING,
+        is_recognised=is_recognised,
+        fields={one for one, _ in _with_kinds(top[-1:] if is_flattened else [])},
+        spans=spans,
+    )
+
+
+def _upright_text_page(page: Any) -> Any:
+    """PDFium orders text as the page is displayed, so the page is turned to suit most of its text.
+
+    The text page is closed with the page.
+    """
+    text_page = page.get_textpage()
+    count = text_page.count_chars()
+    samples = range(0, count, count // 15 + 1)
+    angles = (degrees(raw.FPDFText_GetCharAngle(text_page, index)) for index in samples)
+    rotation = mode([-90 * round(angle / 90) % 360 for angle in angles] or [0])
+    if rotation == page.get_rotation():
+        return text_page
+    page.set_rotation(rotation)
+    return page.get_textpage()
+
+
+def _with_kinds(objects: list[int]) -> Iterator[tuple[int, int]]:
+    """Each object and its kind, and likewise those inside a form object."""
+    for one in objects:
+        yield one, (kind := _kind(handle := c_void_p(one)))
+        if kind == raw.FPDF_PAGEOBJ_FORM:
+            inner = map(_form_object, repeat(handle), range(_count_in_form(handle)))
+            yield from _with_kinds([*inner])
+
+
+def _give_width(texts: list[c_void_p]) -> None:
+    """PDFium skips text without ink: a lone space, or glyphs that no installed font has.
+
+    A stroke gives such text a width, whatever fonts the machine has.
+    """
+    left, right, height = (c_float * 1)(), (c_float * 1)(), (c_float * 1)()
+    identity = (c_float * 6)(1, 0, 0, 1, 0, 0)
+    for one in texts:
+        _bounds(one, left, height, right, height)
+        if right[0] - left[0] < 0.01:
+            _set_render_mode(one, raw.FPDF_TEXTRENDERMODE_STROKE)
+            _set_stroke_width(one, c_float(0.1))
+            _transform(one, identity)  # this makes PDFium measure the object again
+
+
+def _take_actual_text(texts: list[c_void_p]) -> dict[Any, tuple[int, str]]:
+    """Reads and removes the `ActualText` marks: PDFium would repeat and misplace their text."""
+    spans = {}
+    actual: dict[int, str] = {}
+    for one in texts:
+        for index in range(_count_marks(one)):
+            if (mark := _mark(one, index)) not in actual:
+                actual[mark] = _actual_text(c_void_p(mark))
+            if actual[mark]:
+                spans[one.value] = mark, actual[mark]
+                break
+    for address, (mark, _) in spans.items():  # only now, since objects share their list of marks
+        _remove_mark(c_void_p(address), c_void_p(mark))
+    return spans
+
+
+def _actual_text(mark: c_void_p) -> str:
+    length = (c_ulong * 1)()
+    if not _mark_value(mark, b"ActualText", None, c_ulong(0), length):
+        return ""
+    value = create_string_buffer(length[0])
+    _mark_value(mark, b"ActualText", value, c_ulong(length[0]), length)
+    if value.raw.startswith((BOM_UTF16_BE, BOM_UTF16_LE)):
+        return value.raw.decode("utf-16", "replace")
+    return value.raw.decode() if value.raw.isascii() else ""  # otherwise the glyphs are read

@@ -1,0 +1,175 @@
+"""Lines as paragraphs, across columns and pages. No line is left out."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+from isdg.core.words.scripts import KOREAN_PARTICLES, UNSPACED
+from isdg.corpora.extraction.pdf.lines import Line
+from isdg.corpora.extraction.pdf.runs import CJK, HANGUL
+
+_NEIGHBOURS = 4
+_ITEM = re.compile(r"(\(?(\d{1,2}|[a-z])\)|[-*➢➤✓✔❖]) ")
+_STOP = re.compile(r"[.!?:。！？।؟][\"'”’»“)⁰¹²³⁴-⁹]*$")
+_CJK = re.compile(f"[{CJK}]")
+_UNSPACED = re.compile(f"[{UNSPACED}{CJK}]")
+_HANGUL = re.compile(f"[{HANGUL}]")
+_WORD = re.compile(r"\w+(?:[-‐]\w+)*")
+_BROKEN = re.compile(r"\w[-‐]")
+_OPEN_ENDED = re.compile(r"\w[–/]")
+_PARTICLE = re.compile(
+    f"(?=[은는을를의에으였까입]){KOREAN_PARTICLES}"
+)  # other particles are words too
+_CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie", "och", "og"}
+
+
+def joined(lines: list[Line], pages: int) -> tuple[str, list[int]]:
+    """The text, and where each page starts in it."""
+    pieces: list[str] = []
+    starts: list[int] = []
+    length = 0
+    for page, piece in _pieces(lines):
+        starts += [length] * (page + 1 - len(starts))
+        pieces.append(piece.replace("\xad", ""))
+        length += len(pieces[-1])
+    text = "".join(pieces).rstrip()
+    return text, starts + [len(text)] * (pages - len(starts))
+
+
+def _pieces(lines: list[Line]) -> Iterator[tuple[int, str]]:
+    """Each line's page, and its text with what joins it to the next.
+
+    A running head that would stand inside a sentence waits for the end of the paragraph.
+    """
+    body, heads = _apart_from_running_heads(lines)
+    spelling = _Spelling(body)
+    waiting, ran_on = heads[0], False
+    for index, line in enumerate(body):
+        if not ran_on:
+            yield from ((head.page, head.text + "\n\n") for head in waiting)
+            waiting = []
+        near = slice(max(index - _NEIGHBOURS, 0), index + _NEIGHBOURS + 1)
+        following = body[index + 1] if index + 1 < len(body) else None
+        goes_on = following and _runs_on(line, following, body[near])
+        if following and goes_on and heads[index + 1]:
+            goes_on = not _STOP.search(line.text) and (ran_on or following.text[0].islower())
+        waiting += heads[index + 1]
+        ran_on = bool(goes_on)
+        yield (
+            line.page,
+            spelling.join(line, following) if following and ran_on else line.text + "\n\n",
+        )
+    yield from ((head.page, head.text + "\n\n") for head in waiting)
+
+
+def _apart_from_running_heads(lines: list[Line]) -> tuple[list[Line], list[list[Line]]]:
+    """The body's lines; and the headers and footers before each of them, and after the last.
+
+    Those recur at one height in the margin, the same but for their numbers, beyond all other lines.
+    """
+    forms = {
+        one: (round(one.baseline), re.sub(r"\d+", "0", one.text)) for one in lines if one.in_margin
+    }
+    uses = Counter(forms.values())
+    body: list[Line] = []
+    heads: list[list[Line]] = [[]]
+    for _, group in groupby(lines, key=lambda line: line.page):
+        page = [*group]
+        heights = [one.baseline for one in page if not one.in_margin or uses[forms[one]] < 2]
+        foot, top = min(heights, default=0), max(heights, default=0)
+        heads[-1] += [one for one in page if one.baseline > top]
+        inner = [one for one in page if foot <= one.baseline <= top]
+        body += inner
+        heads += [[] for _ in inner]
+        heads[-1] += [one for one in page if one.baseline < foot]
+    return body, heads
+
+
+def _runs_on(line: Line, following: Line, near: list[Line]) -> bool:
+    """Whether a paragraph goes on in the next line."""
+    if line.has_cells or following.has_bullet:
+        return False
+    alike = [o for o in near if abs(o.size - line.size) <= 0.12 * line.size and not o.has_cells]
+    if following not in alike:
+        return False
+    step = line.baseline - following.baseline
+    steps = (a.baseline - b.baseline for a, b in pairwise(alike))
+    usual = min((other for other in steps if other > 0.8 * line.size), default=step)
+    same_column = line.page == following.page and step > 0
+    if same_column and step > min(1.3 * usual, 2.6 * line.size):
+        return False
+    ended = _STOP.search(line.text) or _ITEM.match(following.text)
+    if following.text[0].islower() and not ended:
+        return True
+    # A line is full if the next word would not have fitted, with an allowance for indents.
+    word = 1 if _UNSPACED.match(following.text) else len(following.text.split()[0])
+    room = max(other.width for other in alike) - line.width
+    needed = following.width * word / len(following.text) + (1 if ended else 4) * line.size
+    return room < needed and line.width > 12 * line.size
+
+
+def _halves(line: str, following: str) -> tuple[str, str]:
+    """The last word of a line, and the first of the next."""
+    first = _WORD.match(following)
+    return _WORD.findall(line.rpartition(" ")[2])[-1], first[0] if first else ""
+
+
+class _Spelling:
+    """What a document's other words say about a word at the end of a line."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        split = [_WORD.findall(line.text.lower()) or [""] for line in lines]
+        halves = [
+            (a[-1], b[0])
+            for line, (a, b) in zip(lines, pairwise(split), strict=False)
+            if line.text.endswith(("-", "‐")) or _HANGUL.match(line.text[-1])
+        ]
+        words = Counter(word for line in split for word in line)
+        words -= Counter(half for pair in halves for half in pair)
+        self._words = {part for word in words for part in (word, *re.split("[-‐]", word))}
+        self._sorted = sorted(self._words)
+        self._wraps_in_words = sum(self._is_word(*pair) for pair in halves) > len(halves) / 5
+        self._prints_spaces = sum(line.ends_in_space for line in lines) > len(lines) / 10
+
+    def join(self, line: Line, following: Line) -> str:
+        """The text of `line`, with what joins it to the next line of its paragraph."""
+        text, after = line.text, following.text
+        if _BROKEN.fullmatch(text[-2:]):
+            left, right = _halves(text, after)
+            if self._is_split(left, right):
+                return text[:-1]
+            return text + " " * (right in _CONJUNCTIONS)  # Ein- und Ausgang
+        if text[-1] == "\xad" or (_CJK.match(text[-1]) and _CJK.match(after)):
+            return text
+        if line.ends_in_space:
+            return text + " "
+        if _HANGUL.match(after) and text[-1].isalnum():
+            return text + " " * (not self._is_korean_word(*_halves(text, after)))
+        is_unspaced = _UNSPACED.match(text[-1]) and _UNSPACED.match(after)
+        is_tight = _CJK.match(text[-1]) or _CJK.match(after) or _OPEN_ENDED.fullmatch(text[-2:])
+        return text + " " * (not is_unspaced and not is_tight)
+
+    def _is_korean_word(self, left: str, right: str) -> bool:
+        """Whether a line without a final space ends inside a word, as Korean lines may."""
+        if self._prints_spaces or self._is_word(left, right) or _PARTICLE.fullmatch(right):
+            return True
+        return self._wraps_in_words and left not in self._words
+
+    def _is_split(self, left: str, right: str) -> bool:
+        """Whether a hyphen only splits a word. It stays unless the document gives evidence."""
+        starts_anew = not right[:1].islower() and not (left + right).isupper()
+        left, right = left.lower(), right.lower()
+        if starts_anew or not (left[-1:] + right[:1]).isalpha() or f"{left}-{right}" in self._words:
+            return False
+        left, right = re.split("[-‐]", left)[-1], re.split("[-‐]", right)[0]
+        if left + right in self._words:
+            return True
+        return not {left, right} <= self._words and self._is_word(left, right)
+
+    def _is_word(self, left: str, right: str) -> bool:
+        """Whether the halves begin some word of the document, if only with another ending."""
+        start = left + right[: 1 if _HANGUL.match(right) else 4]
+        place = bisect_left(self._sorted, start)
+        return place < len(self._sorted) and self._sorted[place].startswith(start)
