@@ -238,7 +238,7 @@ def _single(data: bytes, name: str, suffix: str, notes: list[str]) -> Document:
     if garbled:
         notes.append(
             f"{printable(name)}: some text could not be recovered on these pages: "
-            f"{_some([*map(str, garbled)])}. An unknown glyph is shown as \N{REPLACEMENT CHARACTER}. "
+            f"{_some([*map(str, garbled)])}. An unknown glyph is shown as U+FFFD. "
             "Use the file that the PDF was made from, or an OCR program."
         )
     return Document(name, text, tuple(pages))

@@ -100,10 +100,11 @@ def test_a_stored_code_becomes_the_character_that_is_seen(glyphs, font, text):
     [
         (Text("4\ue1237"), "4�7"),
         (Text("\uf06b\uf06d\uf072"), "���"),
+        (Text("\uf02d5", font="FontAwesome"), "�5"),
         (Text("789", font="Meaningless"), "���"),
         (Text("िदन िकला िमल िसर"), "िदन िकला िमल िसर"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_page_whose_text_is_not_recovered_is_named(tmp_path, warnings, unknown, text):
     for _ in range(2):  # the second time it is cached
@@ -192,6 +193,11 @@ def test_a_syllable_is_read_once_as_the_file_spells_it():
         Text("ब 12", 96),
     ]
     assert read(page) == "किताब 12"
+
+
+def test_a_soft_hyphen_goes():
+    end = [Text(f"{FULL} pub"), *spelled_as("\xad", Text("-", 468))]
+    assert read([*end, Text("lishes.", y=587)]) == f"{FULL} publishes."
 
 
 def test_a_second_font_fills_the_gaps_of_the_first():

@@ -87,8 +87,8 @@ def pdf_file(*pages, means=None, rotate=0):
         fields += widgets
         kids.append(
             add(
-                f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Rotate {rotate}/Contents {content}"
-                f"/Resources<</Font<<{fonts}>>>>/Annots[{' '.join(widgets)}]>>"
+                f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Rotate {rotate}"
+                f"/Contents {content}/Resources<</Font<<{fonts}>>>>/Annots[{' '.join(widgets)}]>>"
             )
         )
     form = f"/AcroForm<</Fields[{' '.join(fields)}]/NeedAppearances true>>" if fields else ""

@@ -7,17 +7,13 @@ from unicodedata import normalize
 import regex
 
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
-ACCENTS = dict(
-    zip(
-        "`´ˆ^˜~¯˘˙¨˚˝ˇ¸˛",
-        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
-        strict=True,
-    )
-)
-"""The combining form of each accent that TeX prints as a glyph of its own."""
+# The combining form of each accent that TeX prints as a glyph of its own.
+ACCENTS = {one: normalize("NFKD", one)[-1] for one in "´˜¯˘˙¨˚˝¸˛"}
+ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "^": "\u0302", "~": "\u0303", "ˇ": "\u030c"}
 
 SYMBOL_CODES = re.compile("[\uf020-\uf0ff]+")
 _SYMBOL_FONT = re.compile(r"(Wingdings) ?([23])?|Webdings|\bSymbol(MT)?\b")
+_PICTURE_FONT = re.compile("awesome|icon|dingbat|sorts|extra|marlett", re.IGNORECASE)
 # Unicode's normal forms unfold the Kangxi radicals, but not these.
 _RADICALS = "⺟⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳"
 _IDEOGRAPHS = "母民虎西见角贝车長长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟"
@@ -68,10 +64,10 @@ def guessed(codes: list[str], font: str) -> list[str]:
 def symbols(codes: str, font: str) -> str:
     """The signs for the private-use codes that Word gives to the glyphs of a symbol font.
 
-    A font that does not name itself is taken for Symbol, unless its codes spell a whole word.
+    A font of another name is taken for Symbol, unless it holds icons or its codes spell a word.
     """
     named = _SYMBOL_FONT.search(font)
-    if not named and len(codes) > 2:
+    if not named and (len(codes) > 2 or _PICTURE_FONT.search(font)):
         return UNKNOWN * len(codes)
     family = "Symbol" if not named else " ".join(filter(None, named.group(1, 2))) or named[0]
     signs = _signs(family.removesuffix("MT"))

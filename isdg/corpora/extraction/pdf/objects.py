@@ -1,5 +1,6 @@
 """Opens a page, and prepares its objects so that PDFium reads all their text, and reads it once."""
 
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +14,9 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from isdg.corpora.extraction.pdf.characters import UNKNOWN
+
+_CONTROL = re.compile("[\x00-\x1f]")
 _WRITTEN_ON = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
 _DRAWING = 50  # more paths than this may be text that was turned into outlines
 
@@ -168,6 +172,6 @@ def _actual_text(mark: c_void_p) -> str:
         return ""
     value = create_string_buffer(length[0])
     _mark_value(mark, b"ActualText", value, c_ulong(length[0]), length)
-    if value.raw.startswith((BOM_UTF16_BE, BOM_UTF16_LE)):
-        return value.raw.decode("utf-16", "replace")
-    return value.raw.decode() if value.raw.isascii() else ""  # otherwise the glyphs are read
+    is_utf16 = value.raw.startswith((BOM_UTF16_BE, BOM_UTF16_LE))
+    text = value.raw.decode("utf-16" if is_utf16 else "ascii", "replace")
+    return "" if UNKNOWN in text else _CONTROL.sub(" ", text.strip("\0"))  # "": the glyphs are read

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from isdg.core.words.scripts import KOREAN_PARTICLES, UNSPACED
 from isdg.corpora.extraction.pdf.lines import Line
@@ -19,9 +19,8 @@ _HANGUL = re.compile(f"[{HANGUL}]")
 _WORD = re.compile(r"\w+(?:[-‐]\w+)*")
 _BROKEN = re.compile(r"\w[-‐]")
 _OPEN_ENDED = re.compile(r"\w[–/]")
-_PARTICLE = re.compile(
-    f"(?=[은는을를의에으였까입]){KOREAN_PARTICLES}"
-)  # other particles are words too
+# Particles that begin otherwise are words too.
+_PARTICLE = re.compile(f"(?=[은는을를의에으였까입]){KOREAN_PARTICLES}")
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie", "och", "og"}
 
 
@@ -46,22 +45,22 @@ def _pieces(lines: list[Line]) -> Iterator[tuple[int, str]]:
     body, heads = _apart_from_running_heads(lines)
     spelling = _Spelling(body)
     waiting, ran_on = heads[0], False
-    for index, line in enumerate(body):
+    for index, (line, following) in enumerate(zip_longest(body, body[1:])):
         if not ran_on:
-            yield from ((head.page, head.text + "\n\n") for head in waiting)
+            yield from map(_alone, waiting)
             waiting = []
-        near = slice(max(index - _NEIGHBOURS, 0), index + _NEIGHBOURS + 1)
-        following = body[index + 1] if index + 1 < len(body) else None
-        goes_on = following and _runs_on(line, following, body[near])
-        if following and goes_on and heads[index + 1]:
-            goes_on = not _STOP.search(line.text) and (ran_on or following.text[0].islower())
+        near = body[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
+        runs_on = following is not None and _runs_on(line, following, near)
+        if runs_on and heads[index + 1]:
+            runs_on = not _STOP.search(line.text) and (ran_on or following.text[0].islower())
+        yield (line.page, spelling.join(line, following)) if runs_on else _alone(line)
         waiting += heads[index + 1]
-        ran_on = bool(goes_on)
-        yield (
-            line.page,
-            spelling.join(line, following) if following and ran_on else line.text + "\n\n",
-        )
-    yield from ((head.page, head.text + "\n\n") for head in waiting)
+        ran_on = runs_on
+    yield from map(_alone, waiting)
+
+
+def _alone(line: Line) -> tuple[int, str]:
+    return line.page, line.text + "\n\n"
 
 
 def _apart_from_running_heads(lines: list[Line]) -> tuple[list[Line], list[list[Line]]]:
@@ -166,7 +165,8 @@ class _Spelling:
         left, right = re.split("[-‐]", left)[-1], re.split("[-‐]", right)[0]
         if left + right in self._words:
             return True
-        return not {left, right} <= self._words and self._is_word(left, right)
+        is_compound = {left, right} <= self._words
+        return not is_compound and len(left + right) > 5 and self._is_word(left, right)
 
     def _is_word(self, left: str, right: str) -> bool:
         """Whether the halves begin some word of the document, if only with another ending."""

@@ -9,9 +9,8 @@ from unicodedata import normalize
 import regex
 
 LETTER = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}](?<!\p{C})")
-_LIGATURES = {
-    normalize("NFKC", chr(code)) for code in (*range(0xFC00, 0xFDF3), *range(0xFEF5, 0xFEFD))
-} | {"لله"}
+_LIGATURE_CODES = (*range(0xFC00, 0xFDF3), *range(0xFEF5, 0xFEFD))
+_LIGATURES = {"لله", *(normalize("NFKC", chr(code)) for code in _LIGATURE_CODES)}
 _MIRRORED = dict(zip("()[]{}«»", ")(][}{»«", strict=True))
 # These match a string of directions: L for a letter from left to right, R for one from right to
 # left, 0 for a digit, and any other character for itself. A space parts two numbers.
@@ -21,7 +20,7 @@ _RIGHTWARD = regex.compile(rf"{_TERM}(?:(?:{_JOINT}){_TERM})*")
 _RIGHTWARD_IN_HEBREW = regex.compile(rf"{_TERM}(?:(?:{_JOINT}|[-+]){_TERM})*")  # 1939-1945
 _HEBREW = regex.compile(r"\p{Hebrew}")
 _LEFTWARD = regex.compile(r"R(?:[^L]*R)?")
-_DIRECTION = regex.compile(rf"(?P<R>{LETTER.pattern})|(?P<L>\p{{Bidi_Class=L}})|(?P<N>\p{{N}})")
+_DIRECTIONS = {"R": LETTER, "L": regex.compile(r"\p{Bidi_Class=L}"), "0": regex.compile(r"\p{N}")}
 
 
 def ligature(letters: str) -> str:
@@ -32,7 +31,7 @@ def ligature(letters: str) -> str:
 
 
 def in_reading_order(pieces: list[str], on_leftward_page: bool) -> str:
-    """pieces: the glyphs and spaces of a line, from left to right"""
+    """The text of a line, from its glyphs and spaces as they stand from left to right."""
     directions = "".join(map(_direction, pieces))
     letters = regex.sub("[^LR]", "", directions)
     is_mostly = letters.count("R") > letters.count("L")
@@ -46,8 +45,7 @@ def in_reading_order(pieces: list[str], on_leftward_page: bool) -> str:
 
 @lru_cache(4096)
 def _direction(piece: str) -> str:
-    found = _DIRECTION.search(piece)
-    return {"R": "R", "L": "L", "N": "0"}[found.lastgroup] if found else piece[0]
+    return next((sign for sign, kind in _DIRECTIONS.items() if kind.search(piece)), piece[0])
 
 
 def _leftward(pieces: list[str], directions: str) -> str:
