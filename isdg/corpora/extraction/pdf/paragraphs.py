@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise, zip_longest
+from math import inf
+from statistics import median_low
 
 from isdg.core.words.scripts import KOREAN_PARTICLES, UNSPACED
 from isdg.corpora.extraction.pdf.lines import Line
@@ -66,7 +68,7 @@ def _alone(line: Line) -> tuple[int, str]:
 def _apart_from_running_heads(lines: list[Line]) -> tuple[list[Line], list[list[Line]]]:
     """The body's lines; and the headers and footers before each of them, and after the last.
 
-    Those recur at one height in the margin, the same but for their numbers, beyond all other lines.
+    Those recur at one height in the margin, the same but for their numbers, apart from the rest.
     """
     forms = {
         one: (round(one.baseline), re.sub(r"\d+", "0", one.text)) for one in lines if one.in_margin
@@ -77,12 +79,13 @@ def _apart_from_running_heads(lines: list[Line]) -> tuple[list[Line], list[list[
     for _, group in groupby(lines, key=lambda line: line.page):
         page = [*group]
         heights = [one.baseline for one in page if not one.in_margin or uses[forms[one]] < 2]
-        foot, top = min(heights, default=0), max(heights, default=0)
+        apart = 1.7 * median_low(one.size for one in page)
+        foot, top = min(heights, default=inf) - apart, max(heights, default=-inf) + apart
         heads[-1] += [one for one in page if one.baseline > top]
         inner = [one for one in page if foot <= one.baseline <= top]
         body += inner
         heads += [[] for _ in inner]
-        heads[-1] += [one for one in page if one.baseline < foot]
+        heads[-1] += [one for one in page if one.baseline < min(foot, top)]
     return body, heads
 
 
