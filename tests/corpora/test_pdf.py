@@ -70,6 +70,11 @@ def test_lines_become_paragraphs_and_running_heads_wait_for_their_end(tmp_path):
     assert document.pages == (0, document.text.index("wait"))
 
 
+def test_a_first_line_that_recurs_keeps_its_place():
+    page = lines(f"{FULL} 1", f"{FULL} 2", y=756)
+    assert read(page, page) == " ".join([f"{FULL} 1 {FULL} 2"] * 2)
+
+
 @pytest.mark.parametrize("head", ["Order {}", "{}", "Cabin 7"])
 def test_a_line_that_recurs_in_the_margin_stays_on_its_page(head):
     pages = [[Text(head.format(71 + n), y=790), Text(f"Guest: {'ABC'[n]}")] for n in range(3)]

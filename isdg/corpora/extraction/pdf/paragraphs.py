@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise, zip_longest
 from math import inf
-from statistics import median_low
 
 from isdg.core.words.scripts import KOREAN_PARTICLES, UNSPACED
 from isdg.corpora.extraction.pdf.lines import Line
 from isdg.corpora.extraction.pdf.runs import CJK, HANGUL
 
 _NEIGHBOURS = 4
+_APART = 1.7  # of its size: the least step between a running head and the body
 _ITEM = re.compile(r"(\(?(\d{1,2}|[a-z])\)|[-*➢➤✓✔❖]) ")
 _STOP = re.compile(r"[.!?:。！？।؟][\"'”’»“)⁰¹²³⁴-⁹]*$")
 _CJK = re.compile(f"[{CJK}]")
@@ -79,13 +79,15 @@ def _apart_from_running_heads(lines: list[Line]) -> tuple[list[Line], list[list[
     for _, group in groupby(lines, key=lambda line: line.page):
         page = [*group]
         heights = [one.baseline for one in page if not one.in_margin or uses[forms[one]] < 2]
-        apart = 1.7 * median_low(one.size for one in page)
-        foot, top = min(heights, default=inf) - apart, max(heights, default=-inf) + apart
-        heads[-1] += [one for one in page if one.baseline > top]
-        inner = [one for one in page if foot <= one.baseline <= top]
+        foot, top = min(heights, default=inf), max(heights, default=-inf)
+        headers = [one for one in page if one.baseline > top + _APART * one.size]
+        others = [one for one in page if one not in headers]
+        footers = [one for one in others if one.baseline < foot - _APART * one.size]
+        inner = [one for one in others if one not in footers]
+        heads[-1] += headers
         body += inner
         heads += [[] for _ in inner]
-        heads[-1] += [one for one in page if one.baseline < min(foot, top)]
+        heads[-1] += footers
     return body, heads
 
 
