@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
+
 from isdg.commands import options
 from isdg.core.files import json_text, locate
 from isdg.core.outputs import OVERWRITE_HELP, Outputs
@@ -12,8 +14,8 @@ from isdg.core.progress import progress
 from isdg.core.schema import ScorerName
 from isdg.corpora import CorpusStream, open_corpus
 from isdg.evaluation.baselines import BASELINES, guess_answers
-from isdg.evaluation.scoring import check_scorer, score_answer
-from isdg.evaluation.tables import table
+from isdg.evaluation.scoring import KINDS, check_scorer, mean_scores, score_answer, totals
+from isdg.evaluation.tables import table, with_kinds
 from isdg.parsing.tagging import make_tagger
 
 
@@ -62,25 +64,24 @@ def run(args: argparse.Namespace) -> None:
         outputs.check_place(path)
     count = _count_scorable(corpus, scorer)
     guesses = guess_answers(corpus, names, tagger, documents=args.top, seed=args.seed)
-    scores = {name: {"exact_match": 0.0, "f1": 0.0} for name in names}
+    scores = {name: np.zeros((len(KINDS), 3)) for name in names}
     predictions: dict[str, dict[str, str]] = {name: {} for name in paths}
     for example, answers in progress("Tagging", guesses, unit="questions", total=count):
         for name, answer in answers.items():
-            exact_match, f1 = score_answer(answer, example, scorer, example.lang)
-            scores[name]["exact_match"] += exact_match
-            scores[name]["f1"] += f1
+            scores[name] += totals(example, *score_answer(answer, example, scorer, example.lang))
             if paths:
                 predictions[name][example.id] = answer
     outputs.write_texts({path: json_text(predictions[name]) for name, path in paths.items()})
-    percent = {
-        name: {measure: 100 * total / count for measure, total in totals.items()}
-        for name, totals in scores.items()
-    }
+    percent = {name: mean_scores(summed) for name, summed in scores.items()}
     if args.json:
         named = {name: {**score, "scorer": scorer} for name, score in percent.items()}
         print(json.dumps(named if args.name == "all" else named[args.name]))
         return
-    rows = [[name, *(f"{x:.2f}" for x in score.values())] for name, score in percent.items()]
+    rows = [
+        [label, f"{part['exact_match']:.2f}", f"{part['f1']:.2f}"]
+        for name, score in percent.items()
+        for label, part in with_kinds(name, score).items()
+    ]
     print(table(["Baseline", "Exact match", "F1"], rows, labels=1))
     print(f"scorer: {scorer}, questions: {count:,}")
 

@@ -3,8 +3,9 @@
 import argparse
 import json
 import logging
-from statistics import fmean
 from typing import get_args
+
+import numpy as np
 
 from isdg.commands import options
 from isdg.core.display import printable, quoted
@@ -12,9 +13,11 @@ from isdg.core.files import locate
 from isdg.core.schema import ScorerName
 from isdg.corpora import open_corpus
 from isdg.corpora.predictions import read_predictions
-from isdg.evaluation.scoring import score_answer
+from isdg.evaluation.scoring import by_kind, mean_scores, score_answer, totals
 
 log = logging.getLogger(__name__)
+
+_FIGURES = "exact match {exact_match:.2f}, F1 {f1:.2f}"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: a published benchmark's own, otherwise unicode",
     )
     options.add_corpus(parser)
-    parser.add_argument("--json", action="store_true", help='print {"exact_match", "f1", "scorer"}')
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -39,15 +42,17 @@ def run(args: argparse.Namespace) -> None:
         if example.id not in predictions:
             missing.append(example.id)
             score = 0.0, 0.0
-        scores.append(score)
+        scores.append(totals(example, *score))
     if missing:
         log.warning(
             f"warning: {len(missing):,} of the {len(scores):,} questions in "
             f"{printable(corpus.path)} have no prediction and score 0, first {quoted(missing[0])}."
         )
-    exact_match, f1 = (100 * fmean(column) for column in zip(*scores, strict=True))
+    means = mean_scores(np.sum(scores, axis=0))
     if args.json:
-        print(json.dumps({"exact_match": exact_match, "f1": f1, "scorer": scorer}))
-    else:
-        print(f"exact match {exact_match:.2f}, F1 {f1:.2f}")
-        print(f"scorer: {scorer}, questions: {len(scores):,}")
+        print(json.dumps({**means, "scorer": scorer}))
+        return
+    print(_FIGURES.format(**means))
+    print(f"scorer: {scorer}, questions: {len(scores):,}")
+    for kind, part in by_kind(means).items():
+        print(f"{kind}: {_FIGURES.format(**part)}, questions: {part['questions']:,}")

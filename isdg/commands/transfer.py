@@ -9,7 +9,7 @@ from typing import Any
 
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
-from isdg.evaluation.tables import languages, table
+from isdg.evaluation.tables import languages, table, with_kinds
 from isdg.models.finding import find_model
 
 Matrix = dict[str, dict[str, dict[str, Any]]]
@@ -86,6 +86,9 @@ def _named(arguments: list[str]) -> dict[str, str]:
 def _cells(matrix: Matrix) -> list[list[str]]:
     rows = [["Corpus", "Language", *(f"{m} {x}" for m in matrix for x in ("EM", "F1")), "Scorer"]]
     for name, row in next(iter(matrix.values())).items():
-        scores = [f"{sets[name][x]:.2f}" for sets in matrix.values() for x in ("exact_match", "f1")]
-        rows.append([name.removesuffix(f"-{row['lang']}"), languages(row), *scores, row["scorer"]])
+        corpus = name.removesuffix(f"-{row['lang']}")
+        models = [with_kinds(corpus, sets[name]) for sets in matrix.values()]
+        for label in models[0]:
+            scores = [f"{model[label][x]:.2f}" for model in models for x in ("exact_match", "f1")]
+            rows.append([label, languages(row), *scores, row["scorer"]])
     return rows

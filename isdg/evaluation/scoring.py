@@ -4,13 +4,19 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example, ScorerName
 from isdg.core.words.scripts import base_language
+
+KINDS = ("answerable", "unanswerable")
+"""SQuAD 2.0's HasAns and NoAns."""
 
 
 def _any_word(words: str) -> re.Pattern[str]:
@@ -61,7 +67,41 @@ def score_answer(
     if example.unanswerable:
         return float(not predicted), float(not predicted)
     golds = [tokenise(gold.text, language) for gold in example.answers]
+    if not prediction:  # as in SQuAD 2, abstaining does not match a stray gold answer such as "."
+        golds = [gold for gold in golds if gold] or golds
     return float(predicted in golds), max(_f1(predicted, gold) for gold in golds)
+
+
+def totals(example: Example, exact_match: float, f1: float) -> NDArray[np.float64]:
+    """What one question adds to its set: (KINDS, 3), its exact match, its F1 and a count of 1."""
+    return np.outer([not example.unanswerable, example.unanswerable], [exact_match, f1, 1.0])
+
+
+def mean_scores(summed: NDArray[np.float64]) -> dict[str, float]:
+    """The exact match and F1 of a set in percent, and of each kind of question if it has both.
+
+    summed: (KINDS, 3), the sum of its questions' `totals`
+    """
+    exact_match, f1, questions = summed.sum(0).tolist()
+    scores = {
+        "exact_match": 100 * exact_match / (questions or 1),
+        "f1": 100 * f1 / (questions or 1),
+    }
+    if summed[:, 2].all():
+        for kind, (exact_match, f1, questions) in zip(KINDS, summed.tolist(), strict=True):
+            scores[f"{kind}_exact_match"] = 100 * exact_match / questions
+            scores[f"{kind}_f1"] = 100 * f1 / questions
+            scores[f"{kind}_questions"] = int(questions)
+    return scores
+
+
+def by_kind(scores: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The `exact_match`, `f1` and `questions` of each kind, if `mean_scores` gave them apart."""
+    return {
+        kind: {key: scores[f"{kind}_{key}"] for key in ("exact_match", "f1", "questions")}
+        for kind in KINDS
+        if f"{kind}_f1" in scores
+    }
 
 
 def check_scorer(scorer: ScorerName, lang: str | None) -> None:

@@ -8,6 +8,7 @@ from tabulate import DataRow, Line, TableFormat, tabulate
 
 from isdg.core.display import printable
 from isdg.evaluation.averages import LanguageMatrix, Sets, averages, language_matrices, rows_beside
+from isdg.evaluation.scoring import by_kind
 
 Style = Literal["terminal", "markdown", "latex"]
 
@@ -46,16 +47,17 @@ def table(
 def score_table(sets: Mapping[str, Mapping[str, Any]], style: Style = "terminal") -> str:
     """sets: as in results.json"""
     matrices = language_matrices(sets)
-    listed = {name: sets[name] for name in rows_beside(matrices, sets)}
     rows = [
         [
-            name,
-            languages(row),
-            row["scorer"],
+            label,
+            languages(sets[name]),
+            sets[name]["scorer"],
             str(row["questions"]),
-            *_figures(row["f1"], row["exact_match"], row["oracle_capped"]["exact_match"]),
+            *_figures(row["f1"], row["exact_match"]),
+            f"{row['oracle_capped']['exact_match']:.1f}" if label == name else "",
         ]
-        for name, row in listed.items()
+        for name in rows_beside(matrices, sets)
+        for label, row in with_kinds(name, sets[name]).items()
     ]
     rows += [
         [mean["label"], mean["langs"], "", "", *_figures(mean["f1"], mean["exact_match"]), ""]
@@ -64,6 +66,11 @@ def score_table(sets: Mapping[str, Mapping[str, Any]], style: Style = "terminal"
     header = ["Set", "Language", "Scorer", "Questions", "F1", "EM", "Oracle EM"]
     tables = [table(*matrix_cells(one, sets), style, labels=1) for one in matrices]
     return "\n\n".join([*tables, table(header, rows, style, labels=3)])
+
+
+def with_kinds(name: str, scores: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """A set's rows by their labels: its own, then its answerable and its unanswerable questions."""
+    return {name: scores} | {f"{name}, {kind}": part for kind, part in by_kind(scores).items()}
 
 
 def matrix_cells(matrix: LanguageMatrix, sets: Sets) -> tuple[list[str], list[list[str]]]:

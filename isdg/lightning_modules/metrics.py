@@ -8,29 +8,33 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from isdg.core.schema import Example, ScorerName
-from isdg.evaluation.scoring import score_answer
+from isdg.evaluation.scoring import KINDS, mean_scores, score_answer, totals
 
 
 class AnswerScores(Metric):
-    """Exact match and F1 in percent, by a named scorer and each example's own language."""
+    """Exact match and F1 in percent, by a named scorer and each example's own language.
+
+    Once it has seen both kinds of question, it also gives `answerable_exact_match`,
+    `answerable_f1` and `answerable_questions`, and the same for `unanswerable`.
+    """
 
     higher_is_better = True
     full_state_update = False
     totals: Tensor
-    questions: Tensor
 
     def __init__(self, scorer: ScorerName, **options: Any) -> None:
         super().__init__(**options)
         self.scorer = scorer
-        self.add_state("totals", torch.zeros(2, dtype=torch.float64), dist_reduce_fx="sum")
-        self.add_state("questions", torch.tensor(0), dist_reduce_fx="sum")
+        zeros = torch.zeros(len(KINDS), 3, dtype=torch.float64)
+        self.add_state("totals", zeros, dist_reduce_fx="sum")
 
     def update(self, predictions: Sequence[str], examples: Sequence[Example]) -> None:
         pairs = zip(predictions, examples, strict=True)
-        scores = [score_answer(text, one, self.scorer, one.lang) for text, one in pairs]
-        self.totals += self.totals.new_tensor(scores).view(-1, 2).sum(0)
-        self.questions += len(scores)
+        added = (
+            totals(one, *score_answer(text, one, self.scorer, one.lang)) for text, one in pairs
+        )
+        self.totals += self.totals.new_tensor(sum(added))
 
     def compute(self) -> dict[str, Tensor]:
-        exact_match, f1 = 100 * self.totals / self.questions.clamp(min=1)
-        return {"exact_match": exact_match, "f1": f1}
+        scores = mean_scores(self.totals.cpu().numpy())
+        return {name: self.totals.new_tensor(value) for name, value in scores.items()}

@@ -15,8 +15,7 @@ from isdg.datamodules.batching import EvaluationBatches
 from isdg.datamodules.preparing import PreparedSet
 from isdg.evaluation.averages import is_cross_language
 from isdg.evaluation.runs import Record
-from isdg.evaluation.scoring import score_answer
-from isdg.lightning_modules.metrics import AnswerScores
+from isdg.evaluation.scoring import KINDS, mean_scores, score_answer, totals
 from isdg.models.decoding import Decoded, Decoder, Logits
 
 T = TypeVar("T")
@@ -51,13 +50,14 @@ class SetPredictions:
     def summary(self, threshold: float | None, decoder: Decoder) -> dict[str, Any]:
         """This set's entry in results.json."""
         questions = self.source.questions
-        metric = AnswerScores(questions.scorer, sync_on_compute=False)  # already gathered
-        metric.update([one.text(threshold) for one in self.decoded], self.examples)
+        summed = np.zeros((len(KINDS), 3))
+        for example, decoded in zip(self.examples, self.decoded, strict=True):
+            summed += totals(example, *self.score(decoded.text(threshold), example))
         return {
             "lang": questions.lang,
             "question_lang": questions.question_lang,
             "questions": len(self.examples),
-            **{name: value.item() for name, value in metric.compute().items()},
+            **mean_scores(summed),
             "scorer": questions.scorer,
             "oracle": self.source.oracle(),
             "oracle_capped": self.source.oracle(decoder),
@@ -127,7 +127,12 @@ def logged_scores(
     cross = [name for name in counted if is_cross_language(scores[name])]
     same = [name for name in counted if name not in cross]
     means = {"": same, "cross_language_": cross} if same and cross else {"": counted}
-    logged: dict[str, float] = {}
+    logged = {
+        f"{split}/{name}/{key}": float(value)
+        for name, row in scores.items()
+        for key, value in row.items()
+        if key.startswith(KINDS)
+    }
     for metric in ("f1", "exact_match"):
         logged |= {f"{split}/{name}/{metric}": row[metric] for name, row in scores.items()}
         for prefix, names in means.items():

@@ -11,6 +11,7 @@ from isdg.core.words.scripts import is_right_to_left
 from isdg.evaluation.averages import averages, language_matrices, rows_beside
 from isdg.evaluation.report.breakdown import breakdowns
 from isdg.evaluation.runs import Record, Run
+from isdg.evaluation.scoring import by_kind
 from isdg.evaluation.tables import languages, matrix_cells
 
 MARK = b"<title>isdg: "
@@ -76,6 +77,7 @@ def _section(run: Run, name: str, row: dict[str, Any]) -> dict[str, Any]:
     return {
         **row,
         "name": name,
+        "kinds": by_kind(row),
         "breakdowns": breakdowns(records, row["question_lang"]),
         "errors": errors[:_ERRORS_PER_SET],
         "plot": base64.b64encode(plot.read_bytes()).decode() if plot.is_file() else None,
