@@ -37,5 +37,15 @@ def best_tree(scores: NDArray[Any]) -> NDArray[Any]:
     """scores: (words + 1, words + 1), dependents by heads, with the root at 0"""
     from stanza.models.common.chuliu_edmonds import chuliu_edmonds, chuliu_edmonds_one_root
 
-    heads = chuliu_edmonds(scores.astype(np.float64))
+    heads = np.where(np.eye(len(scores)), -np.inf, scores).argmax(1)
+    heads[0] = 0
+    if _has_cycle(heads):
+        heads = chuliu_edmonds(scores.astype(np.float64))
     return heads if np.count_nonzero(heads[1:] == 0) == 1 else chuliu_edmonds_one_root(scores)
+
+
+def _has_cycle(heads: NDArray[np.intp]) -> bool:
+    """Each round doubles how far up every word looks. In a tree they all end at the root."""
+    for _ in range(len(heads).bit_length()):
+        heads = heads[heads]
+    return bool(heads.any())

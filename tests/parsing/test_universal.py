@@ -1,5 +1,6 @@
 import json
 import pickle
+import platform
 import shutil
 import subprocess
 import sys
@@ -14,8 +15,11 @@ from hypothesis import strategies as st
 from isdg.core.errors import IsdgError
 from isdg.core.int8 import Int8Linear, int8_runs_on
 from isdg.core.schema import UD_RELATIONS
+from isdg.core.store import text_key
 from isdg.parsing import fill_cache, make_parser, parse_texts
+from isdg.parsing.cache import parse_cache
 from isdg.parsing.trees import MAX_SENTENCE_TOKENS, Token, Word
+from isdg.parsing.universal import pipeline
 from isdg.parsing.universal.encoder import Encoder, overlapping_windows
 from isdg.parsing.universal.folder import CONFIG, WEIGHTS
 from isdg.parsing.universal.passages import as_slices
@@ -155,11 +159,59 @@ def test_the_identity_follows_the_contents_and_not_the_place(tmp_path, backbone,
     assert parser.identity("en") != second
 
 
-def test_a_warm_cache_needs_no_torch(toy):
+@pytest.mark.skipif(not int8_runs_on(CPU), reason="not an x86 processor")
+def test_int8_and_float32_never_serve_each_others_parses(toy, monkeypatch):
+    identity = toy.identity("und")
+    # Earlier releases kept both kinds under one key.
+    parse_cache(identity.rpartition("/")[0], "und").write({text_key("One."): b"of either kind"})
+    assert fill_cache(toy, ["One."], "und") == 1
+    on_gpu = make_parser(toy.spec, "cuda:1").identity("und")
+    with monkeypatch.context() as arm:
+        arm.setattr(platform, "machine", lambda: "aarch64")
+        parser = make_parser(toy.spec, "cpu")
+        assert parser.identity("und") == on_gpu != identity
+        assert [fill_cache(parser, ["One."], "und") for _ in range(2)] == [1, 0]
+        assert not parser._pipelines[on_gpu].encoder.int8
+    assert fill_cache(toy, ["One."], "und") == 0
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert make_parser(toy.spec).identity("und") == on_gpu
+
+
+class Transfers(torch.overrides.TorchFunctionMode):
+    """Counts the calls that on a GPU would copy to or from the host, or wait for it."""
+
+    count = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        self.count += function.__name__ in ("to", "cpu", "tolist", "item", "new_tensor", "__bool__")
+        return function(*args, **kwargs or {})
+
+
+@pytest.mark.skipif(not int8_runs_on(CPU), reason="a CPU encodes float32 windows one by one")
+def test_many_paragraphs_need_no_more_transfers_than_one(toy):
+    toy.parse(["Loading."], "und")
+    texts, counts = [f"Dog {number} ran." for number in range(10, 40)], []
+    for batch in (texts[:1], texts):
+        with Transfers() as transfers:
+            toy.parse(batch, "und")
+        counts.append(transfers.count)
+    assert 0 < counts[1] == counts[0]
+
+
+def test_parses_do_not_depend_on_where_the_heads_batches_end(toy, monkeypatch):
+    texts = [*PROSE, "A first paragraph.\n\nA second one."]
+    expected = list(map(everything, toy.parse(texts, "und")))
+    for limit in ("_BATCH_WORDS", "_BATCH_SUBTOKENS"):
+        monkeypatch.setattr(pipeline, limit, 1)
+        assert list(map(everything, toy.parse(texts, "und"))) == expected
+
+
+def test_a_warm_cache_needs_no_encoder(toy):
     parse_texts(toy, ["One."], "und")
     code = (
         "import sys; from isdg.parsing import make_parser, parse_texts\n"
-        f"parse_texts(make_parser({toy.spec!r}), ['One.'], 'en'); print('torch' in sys.modules)"
+        f"parse_texts(make_parser({toy.spec!r}), ['One.'], 'en'); "
+        "print('transformers' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 

@@ -27,7 +27,17 @@ class UniversalParser(Adapter, Parser):
     def identity(self, lang: str) -> str:
         config = HeadConfig.read(self._folder)
         made_of = [config.encoder_identity(), config.layers, fingerprint([self._folder / WEIGHTS])]
-        return f"universal/{VERSION}/{digest(made_of)[:32]}"
+        return f"universal/{VERSION}/{digest(made_of)[:32]}/{self._precision()}"
+
+    def _precision(self) -> str:
+        """The encoder's number type. The two kinds disagree on a few words in a hundred."""
+        import torch
+
+        from isdg.core.int8 import int8_runs_on
+
+        # `usable_device` would start CUDA, after which a process cannot fork its trainers.
+        on_cpu = self._device.startswith("cpu") if self._device else not torch.cuda.is_available()
+        return "int8" if on_cpu and int8_runs_on(torch.device("cpu")) else "float32"
 
     def uses_gpu(self) -> bool:
         from isdg.core.devices import usable_device

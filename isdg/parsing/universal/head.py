@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.utils.rnn import pack_sequence, pad_sequence
 
 from isdg.core.schema import UD_RELATIONS, UPOS
 from isdg.parsing.universal.characters import CATEGORIES, HASHES, PLACES
@@ -76,65 +76,87 @@ class Head(nn.Module):
         nn.init.zeros_(self.relation_distance.weight)
         self.relation = nn.Linear(2 * _ARC_WIDTH, len(UD_RELATIONS))
 
-    def read(self, states: Tensor, holders: Tensor, features: Tensor) -> Reading:
+    def read(
+        self, states: Tensor, holders: Tensor, features: Tensor, follows: Tensor | None = None
+    ) -> Reading:
         """
         states:   (subtokens, layers, encoder width)
         holders:  (characters,) the subtoken that holds each character
         features: (characters, 4) as in `Characters`
+        follows:  (characters,) 0 where a text begins, else 1. Without it, all is one text
         """
         weights = self.mix / self.deviation
-        mixed = (states.float() * weights).sum(1) - (self.mean * weights).sum(0)
+        # Elementwise arithmetic rounds alike in any batch, so float32 will do for the largest step.
+        mixed = sum(map(torch.mul, states.unbind(1), weights.float())) - (self.mean * weights).sum(
+            0
+        )
         subtokens = self.projection(self.dropout(mixed))
         offsets = features.new_tensor([0, 0, HASHES, HASHES + len(CATEGORIES)])
         characters = self.to_characters(gelu(subtokens)).index_select(0, holders)
         characters = characters + self.features(features + offsets)
         for convolution in self.convolutions:
             padded = nn.functional.pad(characters, (0, 0, 1, 1))
-            around = torch.cat([padded[:-2], characters, padded[2:]], dim=1)
-            characters = characters + gelu(convolution(around))
+            before, after = padded[:-2], padded[2:]
+            if follows is not None:
+                before, after = before * follows[:, None], after * follows.roll(-1)[:, None]
+            characters = characters + gelu(convolution(torch.cat([before, characters, after], 1)))
         return Reading(subtokens, characters, holders)
 
     def words(self, reading: Reading, words: Words) -> Tensor:
         """Returns (words, WIDTH)."""
         rows = torch.stack([words.first, words.last], dim=1).flatten()
-        lengths = rows.new_tensor(words.sentences)
-        places = _places(lengths)
+        places = _places(words.sentences).to(rows.device)
         parts = [
             reading.subtokens.index_select(0, reading.holders[rows]).view(len(places), -1),
             reading.characters.index_select(0, rows).view(len(places), -1),
             4.0 * torch.stack([places == 0, places.roll(-1) == 0], dim=1),
         ]
         states = self.to_words(self.dropout(torch.cat(parts, dim=1)))
-        # Packing would be exact, but is several times slower. Only training has padding.
-        states = pad_sequence(list(states.split(words.passages)))
+        in_context = self._padded_lstms if self.training else self._packed_lstms
+        return self.norms[-1](in_context(states, words.passages))
+
+    def _padded_lstms(self, states: Tensor, passages: list[int]) -> Tensor:
+        """Trains several times as fast as packing does, but the backward LSTMs read padding."""
+        states = pad_sequence(list(states.split(passages)))
         for norm, lstm in zip(self.norms, self.lstms, strict=False):
             states = states + self.dropout(lstm(norm(states))[0])
-        return self.norms[-1](_unpadded(states.transpose(0, 1), words.passages))
+        return _unpadded(states.transpose(0, 1), passages)
+
+    def _packed_lstms(self, states: Tensor, passages: list[int]) -> Tensor:
+        rows = sorted(torch.arange(len(states)).split(passages), key=len, reverse=True)
+        packed = pack_sequence([*rows])
+        order = packed.data.to(states.device)
+        states = states[order]
+        for norm, lstm in zip(self.norms, self.lstms, strict=False):
+            states = states + lstm(packed._replace(data=norm(states)))[0].data
+        return states[order.argsort()]
 
     def arcs(self, states: Tensor, sentences: list[int]) -> Tensor:
         """states: (words, WIDTH). Returns (words, longest sentence), the scores of its heads."""
-        ends = pad_sequence(list(gelu(self.arc_ends(states)).split(sentences)), batch_first=True)
-        dependents, heads = ends.chunk(2, dim=2)
-        scores = self.biaffine(dependents) @ heads.transpose(1, 2) * _ARC_WIDTH**-0.5
-        places = torch.arange(ends.shape[1], device=states.device)
-        buckets = _bucket(places - places[:, None]).expand_as(scores)
-        scores = scores + self.arc_distance(dependents).gather(2, buckets)
-        beyond = places >= places.new_tensor(sentences)[:, None, None]
-        return _unpadded(scores.masked_fill(beyond, -torch.inf), sentences)
+        dependents, heads = gelu(self.arc_ends(states)).chunk(2, dim=1)
+        lengths = torch.tensor(sentences).repeat_interleave(torch.tensor(sentences))
+        places, lengths = torch.stack([_places(sentences), lengths])[..., None].to(states.device)
+        candidates = torch.arange(max(sentences), device=states.device)
+        distances = candidates - places
+        rows = torch.arange(len(states), device=states.device)[:, None] + distances
+        # Scoring every pair of words takes less memory than padding each sentence to the longest.
+        scores = (self.biaffine(dependents) @ heads.T).gather(1, rows.clamp(max=len(states) - 1))
+        by_distance = self.arc_distance(dependents).gather(1, _bucket(distances))
+        scores = scores * _ARC_WIDTH**-0.5 + by_distance
+        return scores.masked_fill(candidates >= lengths, -torch.inf)
 
     def relations(self, states: Tensor, heads: Tensor, sentences: list[int]) -> Tensor:
         """heads: (words,) counted from 0 in the sentence. Returns (words, relations)."""
-        distances = heads - _places(heads.new_tensor(sentences))
+        distances = heads - _places(sentences).to(heads.device)
         own, other = self.relation_ends(states).chunk(2, dim=1)
         other = other.index_select(0, torch.arange(len(heads), device=heads.device) + distances)
         summed = gelu(own + other + self.relation_distance(_bucket(distances)))
         return self.relation(torch.cat([summed, own * other], dim=1))
 
 
-def _places(lengths: Tensor) -> Tensor:
-    """0, 1, 2... within each of some runs of these lengths."""
-    firsts = (lengths.cumsum(0) - lengths).repeat_interleave(lengths)
-    return torch.arange(len(firsts), device=lengths.device) - firsts
+def _places(sentences: list[int]) -> Tensor:
+    """Each word's place in its sentence, from 0. On the host, so that no GPU is waited for."""
+    return torch.cat([torch.arange(length) for length in sentences])
 
 
 def _unpadded(padded: Tensor, lengths: list[int]) -> Tensor:

@@ -1,8 +1,9 @@
 """Run the encoder and the head, and decode their scores into words, sentences and trees."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -29,6 +30,16 @@ from isdg.parsing.universal.head import Head, Reading, Words
 
 # The head reads whole sentences together until it has this many words, much as in training.
 _PASSAGE_WORDS = 100
+_BATCH_SUBTOKENS = 2048
+_BATCH_WORDS = 2048
+
+
+class _Paragraph(NamedTuple):
+    """states: (subtokens, layers, width)"""
+
+    text: str
+    characters: Characters
+    states: Tensor
 
 
 def load_weights(head: Head, folder: Path) -> None:
@@ -42,10 +53,15 @@ def load_weights(head: Head, folder: Path) -> None:
 
 
 class Pipeline:
-    """The encoder takes batches. The head takes a paragraph at a time, so it sees no padding."""
+    """The encoder and the head both take batches, so a GPU is seldom waited for.
+
+    Rounding depends on a batch's shape. The head runs in float64, where that is far too little to
+    decide a word or an arc, so a text's parse does not depend on its neighbours.
+    """
 
     def __init__(self, encoder: Encoder, head: Head) -> None:
-        self.encoder, self.head = encoder, head.to(encoder.device).eval()
+        dtype = torch.float32 if encoder.device.type == "mps" else torch.float64  # it has no other
+        self.encoder, self.head = encoder, head.to(encoder.device, dtype).eval()
 
     @classmethod
     def load(cls, folder: Path, device: str | None) -> "Pipeline":
@@ -60,33 +76,60 @@ class Pipeline:
         parts = [part for own in found for _, part in own]
         subtokens = list(map(self.encoder.tokenize, parts))
         with torch.inference_mode(), torch.autocast(self.encoder.device.type, enabled=False):
-            states = self.encoder.states(subtokens)
-            parses = (
-                build_parse(part, self._sentences(part, find_characters(part, own.starts), state))
-                for part, own, state in zip(parts, subtokens, states, strict=True)
+            encoded = (
+                _Paragraph(part, find_characters(part, own.starts), states)
+                for part, own, states in zip(
+                    parts, subtokens, self.encoder.states(subtokens), strict=True
+                )
             )
+            batches = sized_batches(encoded, lambda one: len(one.states), _BATCH_SUBTOKENS)
+            parses = chain.from_iterable(map(self._parses, batches))
             return [joined((start, next(parses)) for start, _ in own) for own in found]
 
-    def _sentences(
-        self, text: str, characters: Characters, states: Tensor
-    ) -> Iterator[list[Token]]:
-        given = (characters.subtokens, characters.features)
-        reading = self.head.read(
-            states, *(torch.from_numpy(one).to(states.device) for one in given)
-        )
+    def _parses(self, batch: list[_Paragraph]) -> Iterator[Parse]:
+        reading = self._read(batch)
         chances = self.head.boundary(reading.characters).softmax(1).cpu().numpy()
-        first, lengths = _boundaries(text, characters, chances)
-        last = np.append(first[1:], len(chances)) - 1
-        ranges = zip(characters.starts[first].tolist(), characters.ends[last].tolist(), strict=True)
-        rows = torch.from_numpy(np.stack([first, last])).to(states.device)
-        done = 0
-        for passage in sized_batches(lengths, int, _PASSAGE_WORDS):
-            own = rows[:, done : (done := done + sum(passage))]
-            words = self._words(reading, Words(own[0], own[1], passage, [sum(passage)]))
-            for length in passage:
-                yield [Token(*next(ranges), [word]) for word in islice(words, length)]
+        offsets = list(accumulate((len(one.characters.starts) for one in batch), initial=0))
+        cuts = [
+            _boundaries(one.text, one.characters, chances[start:end])
+            for one, (start, end) in zip(batch, pairwise(offsets), strict=True)
+        ]
+        first = np.concatenate(
+            [own + start for (own, _), start in zip(cuts, offsets, strict=False)]
+        )
+        words = self._words(reading, first, [lengths for _, lengths in cuts])
+        for (text, characters, _), (own, lengths) in zip(batch, cuts, strict=True):
+            starts, ends = characters.starts[own], characters.ends[np.append(own[1:], 0) - 1]
+            ranges = zip(starts.tolist(), ends.tolist(), strict=True)
+            tokens = (Token(start, end, [next(words)]) for start, end in ranges)
+            yield build_parse(text, [list(islice(tokens, length)) for length in lengths])
 
-    def _words(self, reading: Reading, words: Words) -> Iterator[Word]:
+    def _read(self, batch: list[_Paragraph]) -> Reading:
+        columns, offset = [], 0
+        for _, characters, states in batch:
+            follows = np.arange(len(characters.starts)) > 0
+            columns += [
+                np.column_stack([characters.subtokens + offset, characters.features, follows])
+            ]
+            offset += len(states)
+        given = torch.from_numpy(np.concatenate(columns)).to(self.encoder.device)
+        states = torch.cat([one.states for one in batch])
+        return self.head.read(states, given[:, 0], given[:, 1:-1], given[:, -1])
+
+    def _words(
+        self, reading: Reading, first: NDArray[np.int64], sentences: list[list[int]]
+    ) -> Iterator[Word]:
+        """first: (words,) each word's first character. sentences: their lengths, by paragraph"""
+        last = np.append(first[1:], len(reading.characters)) - 1
+        rows = torch.from_numpy(np.stack([first, last])).to(self.encoder.device)
+        passages = (one for own in sentences for one in sized_batches(own, int, _PASSAGE_WORDS))
+        done = 0
+        for batch in sized_batches(passages, sum, _BATCH_WORDS):
+            lengths = list(chain.from_iterable(batch))
+            own = rows[:, done : (done := done + sum(lengths))]
+            yield from self._labelled(reading, Words(own[0], own[1], lengths, [*map(sum, batch)]))
+
+    def _labelled(self, reading: Reading, words: Words) -> Iterator[Word]:
         states = self.head.words(reading, words)
         arcs = self.head.arcs(states, words.sentences).log_softmax(1).cpu().split(words.sentences)
         trees = [_tree(scores[:, : len(scores)].numpy()) for scores in arcs]
@@ -94,13 +137,13 @@ class Pipeline:
         rows = np.concatenate([np.where(tree, tree - 1, np.arange(len(tree))) for tree in trees])
         scores = self.head.relations(states, words.first.new_tensor(rows), words.sentences)
         scores[:, RELATION_INDEX["root"]] = -torch.inf
-        relations, tags = scores.argmax(1).tolist(), self.head.upos(states).argmax(1).tolist()
+        tags, relations = torch.stack([self.head.upos(states).argmax(1), scores.argmax(1)]).tolist()
         for tag, head, relation in zip(tags, heads.tolist(), relations, strict=True):
             yield Word("", UPOS[tag], head, UD_RELATIONS[relation] if head else "root")
 
 
 def _boundaries(
-    text: str, characters: Characters, chances: NDArray[np.float32]
+    text: str, characters: Characters, chances: NDArray[np.floating]
 ) -> tuple[NDArray[np.int64], list[int]]:
     """Each word's first character, and each sentence's length. chances: (characters, 3)"""
     begins = chances[:, CONTINUES] < 0.5
@@ -114,7 +157,7 @@ def _boundaries(
     return first, [end - start for cut in pairwise(cuts) for start, end in bounded(*cut)]
 
 
-def _tree(scores: NDArray[np.float32]) -> NDArray[np.int64]:
+def _tree(scores: NDArray[np.floating]) -> NDArray[np.int64]:
     """scores: (words, words), the root's on the diagonal. Heads count from 1; 0 is the root."""
     with_root = np.pad(scores, ((1, 0), (1, 0)))
     with_root[1:, 0] = scores.diagonal()
