@@ -34,6 +34,7 @@ _READER_OPTIONS: dict[str, dict[str, Any]] = {
     "vectors": {"metavar": "FILE", "help": "DocumentQA: the context's word vectors"},
     "retriever": {"help": "hybrid (default), embedding, or bm25, which needs no model"},
     "embedding_model": {"metavar": "NAME", "help": "a sentence-transformers model, or its folder"},
+    **options.PROMPTS,
     "ranker": {"help": "of paragraphs; default: the retriever; after bm25, linear"},
     "top_documents": {"metavar": "N", "type": options.count, "help": "documents that are ranked"},
     "paragraphs": {"metavar": "N", "type": options.count, "help": "paragraphs that are read"},

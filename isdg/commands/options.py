@@ -4,6 +4,12 @@ import argparse
 import re
 from typing import Any
 
+_PROMPT_HELP = "put before each {} to embed, as '{}: ' for E5; default: the embedding model's own"
+PROMPTS: dict[str, dict[str, Any]] = {
+    "query_prompt": {"metavar": "TEXT", "help": _PROMPT_HELP.format("question", "query")},
+    "document_prompt": {"metavar": "TEXT", "help": _PROMPT_HELP.format("sentence", "passage")},
+}
+
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
     """How to read the command's file of questions."""
@@ -44,6 +50,16 @@ def add_split(parser: argparse.ArgumentParser, default: str) -> None:
         help=f"the name of the files (default: {default}); "
         "in a folder of XQA splits, also the one to read",
     )
+
+
+def add_prompts(parser: argparse.ArgumentParser) -> None:
+    for name, settings in PROMPTS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", **settings)
+
+
+def prompts(args: argparse.Namespace) -> dict[str, Any]:
+    """As `Embedder` takes them."""
+    return {name: getattr(args, name) for name in PROMPTS}
 
 
 def add_translation(parser: argparse.ArgumentParser) -> None:

@@ -34,13 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--embedding-model", default=DEFAULT_MODEL, metavar="NAME", help="for embedding and hybrid"
     )
+    options.add_prompts(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:
     corpus = open_corpus(args.file, **options.corpus(args))
     rankers = list(dict.fromkeys(args.ranker or LEXICAL_RANKERS))
-    recall = Recall(rankers, args.words, Embedder(args.embedding_model, store_questions=True))
+    embedder = Embedder(args.embedding_model, **options.prompts(args), store_questions=True)
+    recall = Recall(rankers, args.words, embedder)
     without_language = False
     for example in progress("Ranking", corpus, unit="questions"):
         recall.add(example)

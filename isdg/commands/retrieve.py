@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: bm25 if all is known to be in one language, else hybrid",
     )
     add("--embedding-model", default=DEFAULT_MODEL, metavar="NAME", help="or a folder with one")
+    options.add_prompts(parser)
     add("--top", type=int, default=10, metavar="K", help="documents a question (default: 10)")
     add("--force-gold", action="store_true", help="add a question's own article if it is not found")
     add("--sample", type=int, metavar="N", help="take N questions at random")
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     if retriever == "bm25":
         index = Index(documents, lang)
     else:
-        embedder = Embedder(args.embedding_model, store_questions=True)
+        embedder = Embedder(args.embedding_model, **options.prompts(args), store_questions=True)
         index = HybridIndex(documents, embedder, words=retriever == "hybrid")
     chosen = set(draw_sample(ids, args.sample, args.seed) if args.sample else ids)
     questions = (example for example in corpus if example.id in chosen)

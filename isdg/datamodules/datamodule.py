@@ -69,6 +69,8 @@ class QADataModule(LightningDataModule):
         vocabulary: Use only this many first words of each of those files.
         lang: The language of questions whose file, name and set give none.
         embedding_model: For the rankers `embedding` and `hybrid`: a sentence-transformers model.
+        query_prompt: Goes before each question that it embeds; by default its own prompt.
+        document_prompt: The same for each sentence of a paragraph.
     """
 
     def __init__(
@@ -95,6 +97,8 @@ class QADataModule(LightningDataModule):
         vocabulary: int | None = None,
         lang: str | None = None,
         embedding_model: str = DEFAULT_MODEL,
+        query_prompt: str | None = None,
+        document_prompt: str | None = None,
     ) -> None:
         super().__init__()
         if min(batch_size, eval_batch_size, parse_workers) < 1 or num_workers < 0:
@@ -123,7 +127,12 @@ class QADataModule(LightningDataModule):
         self.batch_size, self.eval_batch_size = batch_size, eval_batch_size
         self.num_workers, self.parse_workers = num_workers, parse_workers
         self.selection = Selection(
-            ranker, test_paragraphs, distant=distant_supervision, embedding_model=embedding_model
+            ranker,
+            test_paragraphs,
+            distant=distant_supervision,
+            embedding_model=embedding_model,
+            query_prompt=query_prompt,
+            document_prompt=document_prompt,
         )
         self.train_paragraphs = train_paragraphs
         self.paragraph_words, self.sampled_paragraphs = paragraph_words, sampled_paragraphs

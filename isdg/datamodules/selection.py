@@ -97,6 +97,8 @@ class Selection:
     words: int = 400
     distant: bool = False
     embedding_model: str = DEFAULT_MODEL
+    query_prompt: str | None = None
+    document_prompt: str | None = None
 
     def for_documents(self) -> "Selection":
         """Retrieved documents are too long to read whole, and their answers have no positions."""
@@ -109,7 +111,12 @@ class Selection:
 
     @property
     def _embedder(self) -> Embedder:
-        return shared_embedder(self.embedding_model, store_questions=True)
+        return shared_embedder(
+            self.embedding_model,
+            query_prompt=self.query_prompt,
+            document_prompt=self.document_prompt,
+            store_questions=True,
+        )
 
     def __call__(self, example: Example) -> Example:
         if ranker := self.ranker:

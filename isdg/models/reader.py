@@ -25,7 +25,7 @@ from isdg.models.loading import load_model
 from isdg.models.search import DocumentSearch
 from isdg.parsing import Parser, make_parser
 from isdg.retrieval import RankerName, RetrieverName
-from isdg.retrieval.embedding import DEFAULT_MODEL
+from isdg.retrieval.embedding import DEFAULT_MODEL, Embedder
 
 Texts = str | Sequence[str]
 """One value for every question, or a value for each."""
@@ -50,6 +50,8 @@ class Reader:
             `embedding` by meaning alone; `bm25` by words alone, with no model.
         ranker: Puts their paragraphs in order. By default the retriever, or `linear` after `bm25`.
         embedding_model: A sentence-transformers model, by name or folder.
+        query_prompt: Goes before each question that it embeds; by default its own prompt.
+        document_prompt: The same for each sentence of `documents`.
         top_documents: How many of `documents` the paragraphs may come from.
         paragraphs: How many of their paragraphs are read.
         paragraph_words: How long those are; by default as in training.
@@ -71,6 +73,8 @@ class Reader:
         retriever: RetrieverName = "hybrid",
         ranker: RankerName | None = None,
         embedding_model: str | Path = DEFAULT_MODEL,
+        query_prompt: str | None = None,
+        document_prompt: str | None = None,
         top_documents: int = 10,
         paragraphs: int = 5,
         paragraph_words: int | None = None,
@@ -114,11 +118,15 @@ class Reader:
         self._search = DocumentSearch(
             retriever=retriever,
             ranker=ranker,
-            embedding_model=embedding_model,
+            embedder=Embedder(
+                embedding_model,
+                str(self._device),
+                query_prompt=query_prompt,
+                document_prompt=document_prompt,
+            ),
             top_documents=top_documents,
             paragraphs=paragraphs,
             paragraph_words=paragraph_words or loaded.data.paragraph_words,
-            device=str(self._device),
         )
 
     @overload

@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -51,11 +50,10 @@ class DocumentSearch:
         *,
         retriever: RetrieverName,
         ranker: RankerName | None,
-        embedding_model: str | Path,
+        embedder: Embedder,
         top_documents: int,
         paragraphs: int,
         paragraph_words: int,
-        device: str | None = None,
     ) -> None:
         ranker = ranker or ("linear" if retriever == "bm25" else retriever)
         for kind, name, names in (
@@ -66,7 +64,7 @@ class DocumentSearch:
                 raise IsdgError(f"there is no {kind} {name!r}. Choose one of {', '.join(names)}.")
         self._retriever, self._ranker = retriever, ranker
         self._top_documents, self._keep, self._words = top_documents, paragraphs, paragraph_words
-        self._embedder = Embedder(embedding_model, device)
+        self._embedder = embedder
         self._collections = Collections()
         self._indexes = lru_cache(COLLECTIONS_KEPT)(_Indexes)
 

@@ -3,13 +3,13 @@
 import logging
 import os
 import textwrap
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from itertools import product
 from math import ceil
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -32,6 +32,7 @@ _FORMAT = 1  # a record is a vector in little-endian float16
 _SENTENCE_WORDS = 64
 _TEXTS_PER_WRITE = 256
 _VECTORS_KEPT = 50_000
+_PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
 
 Vectors = NDArray[np.float16]
 
@@ -49,10 +50,19 @@ def sentences_to_embed(text: str) -> list[str]:
     return found
 
 
+class _Role(NamedTuple):
+    """How questions or sentences are embedded. `identity` changes whenever their vectors would."""
+
+    encode: Callable[..., NDArray[np.floating]]
+    identity: str
+
+
 class Embedder:
     """A model that loads when it is first used. It caches its vectors, and is thread-safe.
 
     model: a name on the Hugging Face Hub, or a folder
+    query_prompt, document_prompt: what to put before each question and each sentence, in place of
+        the model's own prompts
     store_questions: cache their vectors on disk too, as those of sentences always are
     """
 
@@ -61,19 +71,22 @@ class Embedder:
         model: str | Path = DEFAULT_MODEL,
         device: str | None = None,
         *,
+        query_prompt: str | None = None,
+        document_prompt: str | None = None,
         store_questions: bool = False,
     ) -> None:
         folder = Path(model).expanduser()
         self.name, self._device = str(folder if folder.is_dir() else model), device
-        self._loaded: tuple[Any, str] | None = None
+        self._prompts = {"query": query_prompt, "document": document_prompt}
+        self._roles: dict[str, _Role] = {}
         self._recent: LRUCache[tuple[str, str], bytes] = LRUCache(_VECTORS_KEPT)
         self._lock = Lock()
         self._store_questions, self._writable = store_questions, True
 
     @property
     def identity(self) -> str:
-        """Changes when the model does. Loads it."""
-        return self._load()[1]
+        """Changes whenever the vectors of sentences would. Loads the model."""
+        return self._role("document").identity
 
     def sentences(self, texts: Sequence[str]) -> Vectors:
         """returns: (texts, width)"""
@@ -84,7 +97,7 @@ class Embedder:
         return self._vectors("query", texts, on_disk=self._store_questions)
 
     def _vectors(self, role: str, texts: Sequence[str], *, on_disk: bool) -> Vectors:
-        model, identity = self._load()
+        encode, identity = self._role(role)
         with self._lock:
             records = {text: self._recent.get((role, text), b"") for text in texts}
         new = [text for text, record in records.items() if not record]
@@ -93,8 +106,6 @@ class Embedder:
             wanted = {text_key(text): text for text in new}
             records |= {wanted[key]: record for key, record in store.read(wanted)}
         missing = sorted((text for text in new if not records[text]), key=len)
-        # A model may put a prompt of its own in front of each role's texts.
-        encode = model.encode_query if role == "query" else model.encode_document
         unit = "questions" if role == "query" else "sentences"
         with progress("Embedding", unit=unit, total=len(missing)) as bar:
             for first in range(0, len(missing), _TEXTS_PER_WRITE):
@@ -119,23 +130,47 @@ class Embedder:
             self._writable = False
             log.warning(f"warning: embeddings are not kept for later runs: {error}")
 
-    def _load(self) -> tuple[Any, str]:
+    def _role(self, role: str) -> _Role:
         with self._lock:
-            if self._loaded is None:
-                self._loaded = _load(self.name, self._device)
-            return self._loaded
+            if not self._roles:
+                model, identity = _load(self.name, self._device), _identity(self.name)
+                self._roles = {
+                    name: _with_prompt(model, identity, name, prompt)
+                    for name, prompt in self._prompts.items()
+                }
+            return self._roles[role]
 
 
 shared_embedder = lru_cache(maxsize=2)(Embedder)
 """For callers that have no place to keep one."""
 
 
-def _load(name: str, device: str | None) -> tuple[Any, str]:
-    from sentence_transformers import SentenceTransformer
+def _with_prompt(model: Any, identity: str, role: str, prompt: str | None) -> _Role:
+    """The library adds empty `query` and `document` prompts, which would hide a model's own."""
+    if prompt is None:
+        names = (*_PROMPT_NAMES[role], model.default_prompt_name)
+        prompt = next(filter(None, map(model.prompts.get, names)), "")
+    if prompt or any(model.prompts.values()):
+        identity += f" {prompt!r}"
+    if model.dtype and model.dtype.itemsize == 2:
+        identity += f" {model.dtype}"
+    return _Role(partial(getattr(model, f"encode_{role}"), prompt=prompt), identity)
 
+
+def _load(name: str, device: str | None) -> Any:
+    """On a CPU the model runs in float32, since half precision is several times slower there."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.util import get_device_name
+
+    device = device or get_device_name()
+    on_cpu = device.startswith("cpu")
     try:
         with quiet_transformers():
-            model = SentenceTransformer(name, device=device)
+            options = {"dtype": "float32"} if on_cpu else {}
+            model = SentenceTransformer(name, device="cpu", model_kwargs=options)
+        if missing := _missing_weights(model):
+            raise ValueError(f"its files lack {len(missing)} of its weights, such as {missing[0]}")
+        return model.float() if on_cpu else model.to(device)
     except Exception as error:  # the Hub, the network and each kind of module raise their own
         reason = printable(str(error).strip().partition("\n")[0][:200])
         raise IsdgError(
@@ -143,7 +178,20 @@ def _load(name: str, device: str | None) -> tuple[Any, str]:
             "sentence-transformers model or a folder with a copy of one, or match words alone "
             "with the retriever `bm25` and the ranker `linear`."
         ) from error
-    return model, _identity(name)
+
+
+def _missing_weights(model: Any) -> list[str]:
+    """Transformers draws missing weights at random, and marks those that it found in a file.
+
+    Its report cannot be had through sentence-transformers. BERT's pooler is never used.
+    """
+    modules = (one for one in model.modules() if hasattr(one, "auto_model"))
+    return [
+        name
+        for module in modules
+        for name, weight in module.auto_model.named_parameters()
+        if not getattr(weight, "_is_hf_initialized", False) and "pooler." not in name
+    ]
 
 
 def folder_fingerprint(model: str) -> str | None:

@@ -115,7 +115,7 @@ def test_the_question_language_can_be_selected(tmp_path, isdg, name):
     if name == "score":
         command += [tmp_path / "p.json"]
     elif name == "retrieve":
-        command += [tmp_path / "o", "--documents", file]
+        command += [tmp_path / "o", "--documents", file, "--retriever", "bm25"]
     elif name == "baseline":
         pytest.importorskip("spacy")
         from tests.support.toy_tagger import save_ruler

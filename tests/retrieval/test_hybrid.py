@@ -18,7 +18,6 @@ from isdg.retrieval.embedding import Embedder, sentences_to_embed
 from isdg.retrieval.hybrid import HybridIndex, question_terms
 from tests.conftest import ROOT
 from tests.support.printing import write_pdf
-from tests.support.toy_embedder import save_embedder
 
 MODEL = ROOT / "tests" / "fixtures" / "export-v1"
 TEXTS = [
@@ -78,19 +77,6 @@ def test_long_sentences_are_embedded_whole_in_parts():
     parts = sentences_to_embed(f"Short. {' '.join(words).capitalize()}\n\n---")
     assert " ".join(parts[1:]).lower().split() == words
     assert max(len(part.split()) for part in parts) < 90
-
-
-def test_a_models_own_prompts_are_used_and_its_vectors_are_its_own(tmp_path):
-    plain = Embedder(save_embedder(tmp_path / "model"))
-    assert plain.sentences(["moth"])[0].nonzero()[0].tolist() == [4]
-    prompted = Embedder(save_embedder(tmp_path / "model", {"query": "pump ", "document": "valve "}))
-    assert prompted.questions(["moth"])[0].nonzero()[0].tolist() == [2, 4]
-    assert prompted.sentences(["moth"])[0].nonzero()[0].tolist() == [4, 6]
-
-
-def test_a_folder_that_is_no_model_is_refused(tmp_path):
-    with pytest.raises(package.IsdgError, match=r"cannot load the embedding model .*`bm25`"):
-        Embedder(tmp_path).questions(["moth"])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ MEANINGS = [
 ]
 
 
-def save_embedder(folder, prompts=None):
+def save_embedder(folder, prompts=None, default_prompt_name=None):
     """Each meaning has an axis of its own, and unknown words have no vector."""
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer.modules import StaticEmbedding
@@ -30,6 +30,8 @@ def save_embedder(folder, prompts=None):
     weights = np.eye(len(MEANINGS), dtype=np.float32)[[0, *axes.values()]]
     weights[0] = 0
     module = StaticEmbedding(tokenizer, embedding_weights=weights)
-    model = SentenceTransformer(modules=[module], prompts=prompts, device="cpu")
+    model = SentenceTransformer(
+        modules=[module], prompts=prompts, default_prompt_name=default_prompt_name, device="cpu"
+    )
     model.save(str(folder), create_model_card=False)
     return folder

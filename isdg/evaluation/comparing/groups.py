@@ -24,6 +24,8 @@ _TESTING = (
     "tagger",
     "ranker",
     "embedding_model",
+    "query_prompt",
+    "document_prompt",
     "test_paragraphs",
     "paragraph_words",
     "hide_question",
