@@ -5,8 +5,6 @@ import json
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
-
 from isdg.commands import options
 from isdg.core.files import json_text, locate
 from isdg.core.outputs import OVERWRITE_HELP, Outputs
@@ -14,7 +12,7 @@ from isdg.core.progress import progress
 from isdg.core.schema import ScorerName
 from isdg.corpora import CorpusStream, open_corpus
 from isdg.evaluation.baselines import BASELINES, guess_answers
-from isdg.evaluation.scoring import KINDS, check_scorer, mean_scores, score_answer, totals
+from isdg.evaluation.scoring import Totals, check_scorer, score_answer
 from isdg.evaluation.tables import table, with_kinds
 from isdg.parsing.tagging import make_tagger
 
@@ -64,15 +62,15 @@ def run(args: argparse.Namespace) -> None:
         outputs.check_place(path)
     count = _count_scorable(corpus, scorer)
     guesses = guess_answers(corpus, names, tagger, documents=args.top, seed=args.seed)
-    scores = {name: np.zeros((len(KINDS), 3)) for name in names}
+    scores = {name: Totals() for name in names}
     predictions: dict[str, dict[str, str]] = {name: {} for name in paths}
     for example, answers in progress("Tagging", guesses, unit="questions", total=count):
         for name, answer in answers.items():
-            scores[name] += totals(example, *score_answer(answer, example, scorer, example.lang))
+            scores[name].add(example, *score_answer(answer, example, scorer, example.lang))
             if paths:
                 predictions[name][example.id] = answer
     outputs.write_texts({path: json_text(predictions[name]) for name, path in paths.items()})
-    percent = {name: mean_scores(summed) for name, summed in scores.items()}
+    percent = {name: totals.means() for name, totals in scores.items()}
     if args.json:
         named = {name: {**score, "scorer": scorer} for name, score in percent.items()}
         print(json.dumps(named if args.name == "all" else named[args.name]))

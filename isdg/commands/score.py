@@ -5,15 +5,13 @@ import json
 import logging
 from typing import get_args
 
-import numpy as np
-
 from isdg.commands import options
 from isdg.core.display import printable, quoted
 from isdg.core.files import locate
 from isdg.core.schema import ScorerName
 from isdg.corpora import open_corpus
 from isdg.corpora.predictions import read_predictions
-from isdg.evaluation.scoring import by_kind, mean_scores, score_answer, totals
+from isdg.evaluation.scoring import Totals, by_kind, score_answer
 
 log = logging.getLogger(__name__)
 
@@ -36,23 +34,24 @@ def run(args: argparse.Namespace) -> None:
     corpus = open_corpus(args.gold, **options.corpus(args), labelled=True)
     scorer = args.scorer or corpus.scorer
     predictions = read_predictions(locate(args.predictions))
-    scores, missing = [], []
+    totals, questions, missing = Totals(), 0, []
     for example in corpus:
         score = score_answer(predictions.get(example.id, ""), example, scorer, example.lang)
         if example.id not in predictions:
             missing.append(example.id)
             score = 0.0, 0.0
-        scores.append(totals(example, *score))
+        totals.add(example, *score)
+        questions += 1
     if missing:
         log.warning(
-            f"warning: {len(missing):,} of the {len(scores):,} questions in "
+            f"warning: {len(missing):,} of the {questions:,} questions in "
             f"{printable(corpus.path)} have no prediction and score 0, first {quoted(missing[0])}."
         )
-    means = mean_scores(np.sum(scores, axis=0))
+    means = totals.means()
     if args.json:
         print(json.dumps({**means, "scorer": scorer}))
         return
     print(_FIGURES.format(**means))
-    print(f"scorer: {scorer}, questions: {len(scores):,}")
+    print(f"scorer: {scorer}, questions: {questions:,}")
     for kind, part in by_kind(means).items():
         print(f"{kind}: {_FIGURES.format(**part)}, questions: {part['questions']:,}")

@@ -5,11 +5,10 @@ import string
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example, ScorerName
@@ -72,31 +71,33 @@ def score_answer(
     return float(predicted in golds), max(_f1(predicted, gold) for gold in golds)
 
 
-def totals(example: Example, exact_match: float, f1: float) -> NDArray[np.float64]:
-    """What one question adds to its set: (KINDS, 3), its exact match, its F1 and a count of 1."""
-    return np.outer([not example.unanswerable, example.unanswerable], [exact_match, f1, 1.0])
+@dataclass
+class Totals:
+    """A set's running sums. sums: for each of KINDS its exact match, its F1 and its questions"""
 
+    sums: list[list[float]] = field(default_factory=lambda: [[0.0] * 3 for _ in KINDS])
 
-def mean_scores(summed: NDArray[np.float64]) -> dict[str, float]:
-    """The exact match and F1 of a set in percent, and of each kind of question if it has both.
+    def add(self, example: Example, exact_match: float, f1: float) -> None:
+        for column, value in enumerate((exact_match, f1, 1)):
+            self.sums[example.unanswerable][column] += value
 
-    summed: (KINDS, 3), the sum of its questions' `totals`
-    """
-    exact_match, f1, questions = summed.sum(0).tolist()
-    scores = {
-        "exact_match": 100 * exact_match / (questions or 1),
-        "f1": 100 * f1 / (questions or 1),
-    }
-    if summed[:, 2].all():
-        for kind, (exact_match, f1, questions) in zip(KINDS, summed.tolist(), strict=True):
-            scores[f"{kind}_exact_match"] = 100 * exact_match / questions
-            scores[f"{kind}_f1"] = 100 * f1 / questions
-            scores[f"{kind}_questions"] = int(questions)
-    return scores
+    def means(self) -> dict[str, float]:
+        """The exact match and F1 of the set in percent, and of each kind if it has both."""
+        exact_match, f1, questions = map(sum, zip(*self.sums, strict=True))
+        means = {
+            "exact_match": 100 * exact_match / (questions or 1),
+            "f1": 100 * f1 / (questions or 1),
+        }
+        if all(questions for *_, questions in self.sums):
+            for kind, (exact_match, f1, questions) in zip(KINDS, self.sums, strict=True):
+                means[f"{kind}_exact_match"] = 100 * exact_match / questions
+                means[f"{kind}_f1"] = 100 * f1 / questions
+                means[f"{kind}_questions"] = int(questions)
+        return means
 
 
 def by_kind(scores: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """The `exact_match`, `f1` and `questions` of each kind, if `mean_scores` gave them apart."""
+    """The `exact_match`, `f1` and `questions` of each kind, if `Totals.means` gave them apart."""
     return {
         kind: {key: scores[f"{kind}_{key}"] for key in ("exact_match", "f1", "questions")}
         for kind in KINDS

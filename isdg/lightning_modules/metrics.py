@@ -8,7 +8,7 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from isdg.core.schema import Example, ScorerName
-from isdg.evaluation.scoring import KINDS, mean_scores, score_answer, totals
+from isdg.evaluation.scoring import Totals, score_answer
 
 
 class AnswerScores(Metric):
@@ -25,16 +25,15 @@ class AnswerScores(Metric):
     def __init__(self, scorer: ScorerName, **options: Any) -> None:
         super().__init__(**options)
         self.scorer = scorer
-        zeros = torch.zeros(len(KINDS), 3, dtype=torch.float64)
+        zeros = torch.tensor(Totals().sums, dtype=torch.float64)
         self.add_state("totals", zeros, dist_reduce_fx="sum")
 
     def update(self, predictions: Sequence[str], examples: Sequence[Example]) -> None:
-        pairs = zip(predictions, examples, strict=True)
-        added = (
-            totals(one, *score_answer(text, one, self.scorer, one.lang)) for text, one in pairs
-        )
-        self.totals += self.totals.new_tensor(sum(added))
+        added = Totals()
+        for text, example in zip(predictions, examples, strict=True):
+            added.add(example, *score_answer(text, example, self.scorer, example.lang))
+        self.totals += self.totals.new_tensor(added.sums)
 
     def compute(self) -> dict[str, Tensor]:
-        scores = mean_scores(self.totals.cpu().numpy())
-        return {name: self.totals.new_tensor(value) for name, value in scores.items()}
+        means = Totals(self.totals.tolist()).means()
+        return {name: self.totals.new_tensor(value) for name, value in means.items()}

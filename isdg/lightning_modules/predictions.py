@@ -15,7 +15,7 @@ from isdg.datamodules.batching import EvaluationBatches
 from isdg.datamodules.preparing import PreparedSet
 from isdg.evaluation.averages import is_cross_language
 from isdg.evaluation.runs import Record
-from isdg.evaluation.scoring import KINDS, mean_scores, score_answer, totals
+from isdg.evaluation.scoring import KINDS, Totals, score_answer
 from isdg.models.decoding import Decoded, Decoder, Logits
 
 T = TypeVar("T")
@@ -50,14 +50,14 @@ class SetPredictions:
     def summary(self, threshold: float | None, decoder: Decoder) -> dict[str, Any]:
         """This set's entry in results.json."""
         questions = self.source.questions
-        summed = np.zeros((len(KINDS), 3))
+        totals = Totals()
         for example, decoded in zip(self.examples, self.decoded, strict=True):
-            summed += totals(example, *self.score(decoded.text(threshold), example))
+            totals.add(example, *self.score(decoded.text(threshold), example))
         return {
             "lang": questions.lang,
             "question_lang": questions.question_lang,
             "questions": len(self.examples),
-            **mean_scores(summed),
+            **totals.means(),
             "scorer": questions.scorer,
             "oracle": self.source.oracle(),
             "oracle_capped": self.source.oracle(decoder),
