@@ -5,13 +5,16 @@ import atexit
 import gc
 import io
 import logging
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module, metadata
+from typing import Any
 
 from isdg.core.allocator import restart_without_small_caches
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
+from isdg.core.quiet import stdout_reserved_for, stdout_to_stderr
 
 COMMANDS = {
     "train and test": {
@@ -51,6 +54,7 @@ COMMANDS = {
     },
 }
 _LIGHTNING_COMMANDS = ("fit", "validate", "test", "predict")
+_PARSER_PRINTS = re.compile(r"-h|--([\w.]+\.)?(help|print_config)(=.*)?")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -58,14 +62,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     if argv is None and sys.argv[1:2] == ["fit"]:
         restart_without_small_caches()
     _log_to_stderr()
+    words = list(sys.argv[1:] if argv is None else argv)
     if argv is None and sys.argv[1:2] == ["answer"]:
         # Searching the libraries' million objects for garbage would be a fifth of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # an answer may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+        if words[:1] == ["parse"]:  # CoNLL-U fixes both
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:
-        _dispatch(list(sys.argv[1:] if argv is None else argv))
+        _dispatch(words)
     except (IsdgError, OSError) as error:
         print(_as_text(f"error: {error}"), file=sys.stderr)
         raise SystemExit(1) from None
@@ -74,18 +81,24 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _dispatch(argv: list[str]) -> None:
-    """A command's module has `run`, and `add_arguments` unless it parses its own."""
+    """A command's module has `run`, and `add_arguments` unless it parses its own.
+
+    Standard output is kept for the result: what the module itself prints, or the help.
+    """
     name = _overview().parse_args(argv[:1] or ["--help"]).command
-    if name in _LIGHTNING_COMMANDS:
-        import_module("isdg.commands.lightning").run(argv)
-        return
-    command = import_module(f"isdg.commands.{name.replace('-', '_')}")
+    module = "lightning" if name in _LIGHTNING_COMMANDS else name.replace("-", "_")
+    with stdout_to_stderr():  # some libraries print as they are imported
+        command = import_module(f"isdg.commands.{module}")
+    arguments: Any = argv if module == "lightning" else argv[1:]
     if hasattr(command, "add_arguments"):
         parser = argparse.ArgumentParser(prog=f"isdg {name}", description=command.__doc__)
         command.add_arguments(parser)
-        command.run(parser.parse_args(argv[1:]))
-    else:
-        command.run(argv[1:])
+        arguments = parser.parse_args(arguments)
+    elif any(map(_PARSER_PRINTS.fullmatch, arguments)):
+        command.run(arguments)
+        return
+    with stdout_reserved_for(command):
+        command.run(arguments)
 
 
 def _overview() -> argparse.ArgumentParser:

@@ -1,7 +1,7 @@
 """Print the sentences, words and trees of a text file as CoNLL-U."""
 
 import argparse
-import io
+import os
 import sys
 from collections.abc import Iterator
 
@@ -36,9 +36,7 @@ def run(args: argparse.Namespace) -> None:
     code = language_for(parser, lang)
     with errors_in_file(args.file):
         text = decode(sys.stdin.buffer.read()) if args.file == "-" else read_text(locate(args.file))
-    if isinstance(sys.stdout, io.TextIOWrapper):  # the format fixes both
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-    terminal = sys.stdout.isatty()
+    terminal = os.isatty(1)  # `sys.stdout` leads to standard error while a command runs
     for line in _document(parser, text, code, args.workers):
         print("\t".join(map(printable, line.split("\t"))) if terminal else line)
 

@@ -2,8 +2,6 @@
 
 import argparse
 import json
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +50,7 @@ def run(argv: list[str]) -> None:
     matrix: Matrix = {}
     for name, path in checkpoints.items():
         own = [f"--ckpt_path={path}", f"--trainer.default_root_dir={args.out / name}"]
-        with redirect_stdout(sys.stderr):
-            cli = lightning.run(
-                ["test", *(f"--config={one}" for one in args.config), *options, *own]
-            )
+        cli = lightning.run(["test", *(f"--config={one}" for one in args.config), *options, *own])
         matrix[name] = cli.model.scores
     if not cli.trainer.is_global_zero:
         return

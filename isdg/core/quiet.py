@@ -1,8 +1,12 @@
-"""Loading a Hugging Face model without its chatter, and without changing the host's settings."""
+"""Keeping libraries' chatter out of the way, without lasting change to the host's settings."""
 
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from functools import partial
+from types import ModuleType
+from typing import Any
 
 _LOCK = threading.RLock()  # overlapping threads would restore each other's settings
 
@@ -23,3 +27,26 @@ def quiet_transformers() -> Iterator[None]:
         finally:
             logger.setLevel(level)
             logging._tqdm_active = bars
+
+
+class _StandardError:
+    """Stands in for `sys.stderr`. W&B hooks both streams, so one object would be logged twice."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stderr, name)
+
+
+def stdout_to_stderr() -> AbstractContextManager[Any]:
+    stand_in: Any = _StandardError()
+    return redirect_stdout(stand_in)
+
+
+@contextmanager
+def stdout_reserved_for(module: ModuleType) -> Iterator[None]:
+    """Only this module's `print` reaches standard output. Any other goes to standard error."""
+    vars(module)["print"] = partial(print, file=sys.stdout)
+    try:
+        with stdout_to_stderr():
+            yield
+    finally:
+        del vars(module)["print"]

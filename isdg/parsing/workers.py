@@ -79,6 +79,7 @@ def _parse_batch(parser: Parser, texts: list[str], lang: str) -> ParsedBatch:
 def _start_worker(parser: Parser) -> None:
     global _parser
     _parser = parser
+    sys.stdout = sys.stderr  # what a library prints must not land in the parent's result
     os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     if torch := sys.modules.get("torch"):  # imported with the main script, before the variables
         torch.set_num_threads(1)
