@@ -10,6 +10,7 @@ from isdg.evaluation.report.breakdown import breakdowns, question_type
 from isdg.evaluation.report.page import excerpt
 from isdg.evaluation.runs import Record
 from tests.support.builders import write_squad
+from tests.support.hub import from_hub
 from tests.support.project import sets
 
 MBERT = "google-bert/bert-base-multilingual-cased"
@@ -29,7 +30,7 @@ CONTEXT = [
 
 @pytest.fixture
 def treebank(tmp_path):
-    options = ["graph", "--backbone", MBERT]
+    options = ["graph", "--backbone", from_hub(MBERT)]
     for name, lines in (("question", QUESTION), ("context", CONTEXT)):
         rows = (line if line.startswith("#") else line.replace(" ", "\t") for line in lines)
         (tmp_path / f"{name}.conllu").write_text("\n".join(rows) + "\n\n")
@@ -59,7 +60,13 @@ def test_the_graph_of_treebank_files(isdg, treebank):
 
 
 def test_the_graph_of_plain_text_as_svg(isdg, tmp_path):
-    options = ["graph", "--backbone", MBERT, "--question=Who?", "--context=A <b> & co. It is Lima."]
+    options = [
+        "graph",
+        "--backbone",
+        from_hub(MBERT),
+        "--question=Who?",
+        "--context=A <b> & co. It is Lima.",
+    ]
     assert "--lang" in isdg(*options, "--parser=stanza")[2]
     assert isdg(*options, "--lang=en", "--parser=flat", "--svg", tmp_path / "graph.svg")[0] == 0
     parts = [

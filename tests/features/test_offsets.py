@@ -17,6 +17,7 @@ from isdg.features.windows import Annotations
 from isdg.models.decoding import Decoder
 from isdg.nn.backbone import Backbone
 from tests.support.builders import letter_tokenizer, parse_of, windows_for
+from tests.support.hub import from_hub
 
 MBERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
 both_backbones = pytest.mark.parametrize("name", [MBERT, XLMR])
@@ -25,7 +26,7 @@ both_ways = pytest.mark.parametrize("tokenization", ["native", "words"])
 
 @cache
 def tokenizer(name):
-    return Backbone.find(name).tokenizer
+    return Backbone.find(from_hub(name)).tokenizer
 
 
 def labelled_answer(name, question, context, gold, **inputs):

@@ -23,6 +23,7 @@ from tests.support.builders import (
     windows_for,
     write_squad,
 )
+from tests.support.hub import from_hub
 from tests.support.project import checkpoint, predictions, results, sets
 from tests.support.toy_stanza import toy_stanza  # noqa: F401
 
@@ -190,7 +191,7 @@ def test_the_threshold_with_the_best_f1(scores, gains, expected):
 @pytest.mark.parametrize("name", [None, "distilbert/distilbert-base-cased-distilled-squad"])
 def test_a_gated_upgrade_starts_at_the_checkpoints_own_logits(tmp_path, name):
     tiny = tiny_bert(transformers.BertForQuestionAnswering)
-    name = name or str(save_backbone(tmp_path, tiny, letter_tokenizer()))
+    name = from_hub(name) if name else str(save_backbone(tmp_path, tiny, letter_tokenizer()))
     module = QAModule(name, encoder=EncoderConfig(fusion="gated"))
     module.configure_model()
     tokenizer, texts = module.backbone.tokenizer, ("Where is Lima?", "Lima is in Peru.")

@@ -7,7 +7,9 @@ import pytest
 import isdg as package
 from isdg.parsing import stanza_models
 from isdg.parsing.choosing import default_parser
+from isdg.parsing.universal.folder import HeadConfig
 from tests.support.builders import number_rows, write_squad
+from tests.support.hub import from_hub
 from tests.support.project import checkpoint, config, results, sets
 from tests.support.toy_head import save_head
 from tests.support.toy_stanza import toy_stanza  # noqa: F401
@@ -34,6 +36,7 @@ def test_without_a_list_of_stanzas_models_the_default_is_universal(tmp_path, mon
 
 @pytest.mark.parametrize(("lang", "recorded"), [(None, "universal"), ("en", "auto")])
 def test_a_model_goes_on_with_the_parser_that_it_was_trained_with(project, lang, recorded):
+    from_hub(HeadConfig.encoder)
     settings = json.loads(project.config.read_text())
     settings["data"] = {"train": {"a": {"path": str(project.data), "lang": lang}}}
     project.config.write_text(json.dumps(settings))

@@ -21,10 +21,11 @@ from isdg.parsing.cache import parse_cache
 from isdg.parsing.trees import MAX_SENTENCE_TOKENS, Token, Word
 from isdg.parsing.universal import pipeline
 from isdg.parsing.universal.encoder import Encoder, overlapping_windows
-from isdg.parsing.universal.folder import CONFIG, WEIGHTS
+from isdg.parsing.universal.folder import CONFIG, WEIGHTS, HeadConfig
 from isdg.parsing.universal.passages import as_slices
 from tests.parsing.test_parsing import assert_well_formed, everything, ranges
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert
+from tests.support.hub import from_hub
 from tests.support.toy_head import save_head
 
 CPU = torch.device("cpu")
@@ -40,6 +41,7 @@ def toy(tmp_path_factory, backbone):
 
 @pytest.fixture(scope="module")
 def shipped():
+    from_hub(HeadConfig.encoder)
     return make_parser("universal", "cpu")
 
 
