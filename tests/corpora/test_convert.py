@@ -184,7 +184,7 @@ def test_an_answer_that_could_not_be_placed_gets_no_place_by_converting(tmp_path
     assert answers == [(Gold("Rome", 0),), (Gold("Oslo"),), (Gold("Bern"),)]
 
 
-@pytest.mark.parametrize("command", [("convert", "--to", "xqa"), ("retrieve",)])
+@pytest.mark.parametrize("command", [("convert", "--to", "xqa"), ("retrieve", "--retriever=bm25")])
 def test_split_picks_the_input_too(tmp_path, isdg, command):
     split(tmp_path), split(tmp_path, ASKED[1:], [[{"document": "1248"}]], name="test")
     assert "Name one of dev.txt, test.txt" in isdg(*command, tmp_path, tmp_path / "o")[2]
