@@ -83,7 +83,7 @@ class Totals:
 
     def means(self) -> dict[str, float]:
         """The exact match and F1 of the set in percent, and of each kind if it has both."""
-        exact_match, f1, questions = map(sum, zip(*self.sums, strict=True))
+        exact_match, f1, questions = (sum(column) for column in zip(*self.sums, strict=True))
         means = {
             "exact_match": 100 * exact_match / (questions or 1),
             "f1": 100 * f1 / (questions or 1),
