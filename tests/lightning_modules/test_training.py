@@ -20,6 +20,7 @@ from tests.support.builders import (
     tiny_bert,
     tiny_mt5,
 )
+from tests.support.hub import from_hub
 from tests.support.probes import Poison, probe
 from tests.support.project import checkpoint, config, logged, predictions, results
 
@@ -164,7 +165,8 @@ def test_mt5_trains_its_encoder_alone_and_refuses_float16(project):
 
 def test_the_published_t5_small_takes_a_step(project):
     options = ["--trainer.limit_train_batches=1", "--trainer.enable_checkpointing=false"]
-    run = project.run("fit", "--model.backbone=google-t5/t5-small", probe("Audit"), *options)
+    name = from_hub("google-t5/t5-small")
+    run = project.run("fit", f"--model.backbone={name}", probe("Audit"), *options)
     assert results(run)["sets"]["numbers"]["oracle"]["f1"] == 100
 
 
