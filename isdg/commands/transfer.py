@@ -2,14 +2,12 @@
 
 import argparse
 import json
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
-from isdg.evaluation.tables import languages, table
+from isdg.evaluation.tables import languages, table, with_kinds
 from isdg.models.finding import find_model
 
 Matrix = dict[str, dict[str, dict[str, Any]]]
@@ -52,10 +50,7 @@ def run(argv: list[str]) -> None:
     matrix: Matrix = {}
     for name, path in checkpoints.items():
         own = [f"--ckpt_path={path}", f"--trainer.default_root_dir={args.out / name}"]
-        with redirect_stdout(sys.stderr):
-            cli = lightning.run(
-                ["test", *(f"--config={one}" for one in args.config), *options, *own]
-            )
+        cli = lightning.run(["test", *(f"--config={one}" for one in args.config), *options, *own])
         matrix[name] = cli.model.scores
     if not cli.trainer.is_global_zero:
         return
@@ -86,6 +81,9 @@ def _named(arguments: list[str]) -> dict[str, str]:
 def _cells(matrix: Matrix) -> list[list[str]]:
     rows = [["Corpus", "Language", *(f"{m} {x}" for m in matrix for x in ("EM", "F1")), "Scorer"]]
     for name, row in next(iter(matrix.values())).items():
-        scores = [f"{sets[name][x]:.2f}" for sets in matrix.values() for x in ("exact_match", "f1")]
-        rows.append([name.removesuffix(f"-{row['lang']}"), languages(row), *scores, row["scorer"]])
+        corpus = name.removesuffix(f"-{row['lang']}")
+        models = [with_kinds(corpus, sets[name]) for sets in matrix.values()]
+        for label in models[0]:
+            scores = [f"{model[label][x]:.2f}" for model in models for x in ("exact_match", "f1")]
+            rows.append([label, languages(row), *scores, row["scorer"]])
     return rows

@@ -4,13 +4,18 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import regex
 
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example, ScorerName
 from isdg.core.words.scripts import base_language
+
+KINDS = ("answerable", "unanswerable")
+"""SQuAD 2.0's HasAns and NoAns."""
 
 
 def _any_word(words: str) -> re.Pattern[str]:
@@ -61,7 +66,43 @@ def score_answer(
     if example.unanswerable:
         return float(not predicted), float(not predicted)
     golds = [tokenise(gold.text, language) for gold in example.answers]
+    if not prediction:  # as in SQuAD 2, abstaining does not match a stray gold answer such as "."
+        golds = [gold for gold in golds if gold] or golds
     return float(predicted in golds), max(_f1(predicted, gold) for gold in golds)
+
+
+@dataclass
+class Totals:
+    """A set's running sums. sums: for each of KINDS its exact match, its F1 and its questions"""
+
+    sums: list[list[float]] = field(default_factory=lambda: [[0.0] * 3 for _ in KINDS])
+
+    def add(self, example: Example, exact_match: float, f1: float) -> None:
+        for column, value in enumerate((exact_match, f1, 1)):
+            self.sums[example.unanswerable][column] += value
+
+    def means(self) -> dict[str, float]:
+        """The exact match and F1 of the set in percent, and of each kind if it has both."""
+        exact_match, f1, questions = (sum(column) for column in zip(*self.sums, strict=True))
+        means = {
+            "exact_match": 100 * exact_match / (questions or 1),
+            "f1": 100 * f1 / (questions or 1),
+        }
+        if all(questions for *_, questions in self.sums):
+            for kind, (exact_match, f1, questions) in zip(KINDS, self.sums, strict=True):
+                means[f"{kind}_exact_match"] = 100 * exact_match / questions
+                means[f"{kind}_f1"] = 100 * f1 / questions
+                means[f"{kind}_questions"] = int(questions)
+        return means
+
+
+def by_kind(scores: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The `exact_match`, `f1` and `questions` of each kind, if `Totals.means` gave them apart."""
+    return {
+        kind: {key: scores[f"{kind}_{key}"] for key in ("exact_match", "f1", "questions")}
+        for kind in KINDS
+        if f"{kind}_f1" in scores
+    }
 
 
 def check_scorer(scorer: ScorerName, lang: str | None) -> None:
