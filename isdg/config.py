@@ -136,10 +136,14 @@ def encoder_keys(syntax: str, *, custom_encoder: bool = False) -> set[str]:
     return keys
 
 
-def encoder_config(settings: Mapping[str, Any]) -> EncoderConfig:
-    """The whole `EncoderConfig` of a model, with the parts that it lacks switched off."""
+def whole_encoder(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A model's `encoder` with every key, and with the parts that it lacks switched off."""
     start = EncoderConfig() if settings["syntax"] in ("isdg", "both") else NO_LAYERS
-    return EncoderConfig(**vars(start) | settings["encoder"])
+    return vars(start) | settings["encoder"]
+
+
+def encoder_config(settings: Mapping[str, Any]) -> EncoderConfig:
+    return EncoderConfig(**whole_encoder(settings))
 
 
 def with_syntax_named(settings: Mapping[str, Any]) -> dict[str, Any]:

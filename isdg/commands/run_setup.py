@@ -12,7 +12,7 @@ from pytorch_lightning.cli import LightningCLI
 from pytorch_lightning.utilities import rank_zero_only
 
 from isdg.commands.run_options import ConfigParser, config_text, with_shipped_configs
-from isdg.config import DEFAULT_BACKBONE, OptimizerConfig
+from isdg.config import OptimizerConfig
 from isdg.core.errors import IsdgError
 from isdg.datamodules.class_paths import instance_of
 from isdg.datamodules.datamodule import SPLITS, QADataModule
@@ -192,13 +192,14 @@ class RunSetup(LightningCLI):
         return replace(origin, settings=origin.settings | {"optimizer": asdict(OptimizerConfig())})
 
     def _new_model(self) -> QAModule:
-        """A question-answering backbone that is only scored gains no untrained encoder."""
+        """A reader that is only scored is spared an unasked encoder, which would change nothing."""
         if self.command in ("fit", "prepare") or self._options.get("reader") == "documentqa":
             return QAModule(**self._options)
         if "backbone" not in self._options:  # which spares the download of the default one
             raise IsdgError(UNTRAINED_HEAD)
         stored = read_model(self._options["backbone"], needs_head=False)
-        use: Use = "continue" if stored.has_head else "backbone"
+        wanted = any(map(self._options.get, ("encoder", "custom_encoder", "edge_types")))
+        use: Use = "continue" if stored.has_head and not wanted else "backbone"
         return QAModule.from_stored(stored, use, self._options)
 
     def _check_same_fit(self, run: Run) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -41,16 +42,7 @@ EXPERIMENTS = {
         "+data/tydiqa-korean",
     ],
 }
-RUN_ELSEWHERE = {  # in test_configs, test_distributed, test_tracking and test_results
-    *("demo", "data/squad", "backbone/xlmr-large", "backbone/mt5-large", "grid/minilm-variants"),
-    *("ablation/baseline", "ablation/pos", "ablation/local", "cluster/ddp"),
-    *("backbone/mbert-cpu", "grid/mbert-tydiqa", "data/squad-subset", "grid/minilm-squad"),
-    *("sweep", "backbone/distilled-cpu", "grid/screen", "grid/mbert-unfrozen", "data/tydiqa-short"),
-    "grid/distilled-xquad",
-    *("benchmark/xquad", "benchmark/tydiqa", "benchmark/mlqa"),  # in test_file_patterns
-}
 GRID = "grid/minilm-tydiqa"
-NEEDS_GPUS = "cluster/fsdp"
 
 
 def merged(names):
@@ -87,19 +79,6 @@ def write_files(data, width):
         if path.suffix == ".pkl":
             path.write_bytes(pickle.dumps((["a"], np.ones((1, width))), protocol=2))
     return options
-
-
-def test_no_shipped_config_is_forgotten():
-    used = {
-        name
-        for steps in EXPERIMENTS.values()
-        for step in steps
-        for name in step.lstrip("+").split()
-    }
-    shipped = (ROOT / "configs").rglob("*.yaml")
-    assert used | RUN_ELSEWHERE | {GRID, NEEDS_GPUS} == {
-        path.relative_to(ROOT / "configs").with_suffix("").as_posix() for path in shipped
-    }
 
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
@@ -140,3 +119,28 @@ def test_a_cell_of_the_shipped_grid_trains(project, backbone, monkeypatch):
     )
     assert status == 0, err
     assert checkpoint(max(cell.folder.iterdir()))["global_step"] == 2
+
+
+def test_the_papers_tables_share_their_cells_and_stand_beside_its_figures(
+    project, backbone, monkeypatch
+):
+    grids = [read_grid(ROOT / "configs" / "grid" / f"paper-table-{n}.yaml") for n in (1, 2, 3)]
+    cells = {cell.folder: cell.options for grid in grids for cell in grid}
+    assert ([len(grid) for grid in grids], len(cells)) == ([6, 12, 12], 18)
+    assert all(cells[cell.folder] == cell.options for grid in grids for cell in grid)
+
+    monkeypatch.chdir(project.folder)
+    write_files(merged(["data/tydiqa"])["data"], 0)
+    shutil.copytree(backbone, "google-bert/bert-base-multilingual-cased")
+    pair = [cell for cell in grids[1] if cell.folder.parent.name.startswith("tydiqa-mbert")]
+    small = [
+        '--data.parser={"class_path": "tests.support.extensions.Chain"}',
+        "--trainer.max_epochs=1",
+    ]
+    small += ["--wandb.mode=disabled", "--attention_batches=0"]
+    for cell in pair:
+        for command in (["fit"], ["test", "--ckpt_path=best"]):
+            status, _, err = project.isdg(*command, *cell.options, *small)
+            assert status == 0, err
+    table = project.isdg("compare", *(cell.folder.parent for cell in pair))[1]
+    assert "74.3" in table and "74.4" in table

@@ -9,6 +9,7 @@ import transformers
 from pytorch_lightning import Trainer, seed_everything
 from pytorch_lightning.callbacks import ModelCheckpoint
 
+from isdg.core.devices import native_precision
 from isdg.core.errors import IsdgError
 from isdg.datamodules.datamodule import QADataModule
 from isdg.lightning_modules.module import QAModule
@@ -45,7 +46,7 @@ def test_the_same_seed_gives_the_same_weights_as_the_command_line(project, backb
     run = project.newest()
 
     seed_everything(3)
-    module, plain = QAModule(backbone), trainer()
+    module, plain = QAModule(backbone), trainer(precision=native_precision("cpu"))
     plain.fit(module, data(project, "train", "val", parser="flat"))
     torch.testing.assert_close(module.state_dict(), checkpoint(run)["state_dict"], atol=0, rtol=0)
     assert module.training_record == checkpoint(run)["isdg"]["training"]
@@ -111,7 +112,7 @@ def test_a_published_head_is_kept_and_needs_neither_parser_nor_language(project)
     options = [f"--model.backbone={folder}", f"--data.test={project.data}", "--wandb.mode=disabled"]
     assert project.isdg("test", *options, "--attention_batches=1")[0] == 0
     kept = predictions(project.newest())
-    answers = trainer().predict(QAModule(folder), QADataModule(predict=project.data))
+    answers = trainer().predict(QAModule(folder, syntax="none"), QADataModule(predict=project.data))
     assert {one.id: one.text for one in answers} == kept
 
     project.may_be_untrained = False

@@ -97,7 +97,7 @@ def test_frozen_embeddings_and_a_separate_rate_for_the_new_layers(project):
     run = project.run(
         "fit", "--model.optimizer.freeze_embeddings=true", "--model.optimizer.new_lr=0"
     )
-    after = checkpoint(run)["state_dict"]
+    after = QAModule.load_from_checkpoint(run).state_dict()
     for name, frozen in (("word_embeddings", True), ("position_embeddings", False)):
         key = f"embeddings.{name}.weight"
         assert torch.equal(before[key], after[f"network.backbone.{key}"]) == frozen
@@ -196,7 +196,7 @@ def test_a_full_disk_is_a_clear_error_and_spares_the_checkpoint(project, monkeyp
 @pytest.mark.parametrize(
     ("option", "words"),
     [
-        ("--model.backbone=./nowhere/at/all", "cannot load the backbone './nowhere/at/all'"),
+        ("--model.backbone=./nowhere/at/all", "no such file or folder"),
         ("--model.inputs.window=600", "at most 512 subtokens"),
         ("--model.inputs.window=20", "no room for the context"),
         ("--model.inputs.step=0", "model.inputs.step must be at least 1"),

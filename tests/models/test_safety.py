@@ -11,10 +11,10 @@ import transformers
 
 import isdg as package
 from isdg.core.errors import IsdgError
+from isdg.models.bases import backbone_files
 from isdg.models.checkpoints import read_checkpoint
 from isdg.models.settings import DataDefaults, without_path
 from isdg.nn.backbone import Backbone
-from isdg.nn.backbone_files import FILES
 from tests.conftest import ROOT
 from tests.support.toy_stanza import toy_stanza  # noqa: F401
 
@@ -67,7 +67,7 @@ def test_a_checkpoint_with_more_than_plain_settings_is_refused(tmp_path, change)
 
 
 def stored_backbone(file, change):
-    files = {name: (FIXTURES / "export-v2" / name).read_text() for name in FILES}
+    files = backbone_files(FIXTURES / "export-v2")
     files[file] = json.dumps(json.loads(files[file]) | change)
     return Backbone.from_files("tiny", files)
 

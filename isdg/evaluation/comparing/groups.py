@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from isdg.config import STORED_GROUPS, EncoderConfig, encoder_config, with_defaults
+from isdg.config import STORED_GROUPS, EncoderConfig, whole_encoder, with_defaults
 from isdg.core.digests import file_digest
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
@@ -134,7 +134,8 @@ class _Test:
     @property
     def trees(self) -> Literal["parsed", "scrambled", "flat", "mixed", "unread"]:
         """`mixed` is `flat` in only some of its training and its test sets."""
-        if not EncoderConfig(**self.model["encoder"]).uses_syntax:
+        encoder = {one.name: self.model["encoder"][one.name] for one in fields(EncoderConfig)}
+        if not EncoderConfig(**encoder).uses_syntax:
             return "unread"
         data = _mapping(self.config.get("data"))
         parsers = [_mapping(one).get("parser") for one in _mapping(data.get("test")).values()]
@@ -207,7 +208,8 @@ def comparable_model(section: Mapping[str, Any]) -> dict[str, Any]:
     model = with_defaults(section)
     for name in ("activation_checkpointing", "cache_frozen_layers", "edge_types"):
         model.pop(name, None)  # the types' names are in `encoder.edges`
-    model["encoder"] = asdict(encoder_config(model))
+    model["encoder"] = whole_encoder(model)
+    model["encoder"]["edges"] = tuple(model["encoder"]["edges"])
     return model | {"decoding": {"rules": "paper", **_mapping(model.get("decoding"))}}
 
 
