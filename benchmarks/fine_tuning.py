@@ -1,8 +1,8 @@
-"""One epoch on a sample of FILE: `isdg fit` with LoRA against the Transformers `Trainer`.
+"""Training on a sample of FILE: `isdg fit` with LoRA against the Transformers `Trainer`.
 
 Every contender runs in a process of its own, with the same backbone, windows, batch size, AdamW,
-clipping and precision. The `Trainer` pads dynamically and groups by length. The clock runs from the
-first batch to the last, in CPU seconds on a processor, and peak memory is the whole process's.
+clipping and precision. The `Trainer` pads dynamically and groups by length. The clock covers the
+second of two epochs, in CPU seconds on a processor, and peak memory is the whole process's.
 """
 
 import json
@@ -36,10 +36,9 @@ from isdg.features.windows import Annotations, Window
 RANK = 16
 FROZEN = ["--model.optimizer.freeze_layers=6"]
 CACHED = [*FROZEN, "--model.cache_frozen_layers=true"]
-OURS = {  # in this order, since the first run with the cache fills it
+OURS = {  # each with its peer
     "lora": ("trainer_lora", ["--model.syntax=none"]),
     "frozen": ("trainer_full", ["--model.syntax=none", *FROZEN]),
-    "filling": ("trainer_full", ["--model.syntax=none", *CACHED]),
     "cached": ("trainer_full", ["--model.syntax=none", *CACHED]),
     "isdg_lora": ("trainer_lora", []),
     "isdg_frozen": ("trainer_full", FROZEN),
@@ -48,7 +47,7 @@ OURS = {  # in this order, since the first run with the cache fills it
 
 
 class Clock(Callback, transformers.TrainerCallback):
-    """Times the steps of either library."""
+    """Times the last epoch of either library."""
 
     now = staticmethod(time.perf_counter if torch.cuda.is_available() else time.process_time)
 
@@ -57,6 +56,9 @@ class Clock(Callback, transformers.TrainerCallback):
 
     def on_train_batch_end(self, *_: Any, **__: Any) -> None:
         self.seconds = self.now() - self.began
+
+    def on_train_end(self, *_: Any, **__: Any) -> None:
+        """Both libraries have this hook, with other arguments."""
 
     on_epoch_begin, on_step_end = on_train_epoch_start, on_train_batch_end
 
@@ -81,7 +83,7 @@ def ours(sample: Path, args: Any) -> dict[str, float]:
         "data.batch_size": args.batch_size,
         "trainer.default_root_dir": sample.parent,
         "trainer.precision": args.precision,
-        "trainer.max_epochs": 1,
+        "trainer.max_epochs": 2,
         "trainer.devices": 1,
         "trainer.callbacks": f"{__name__}.Clock",
         "wandb.mode": "disabled",
@@ -100,7 +102,9 @@ def theirs(sample: Path, args: Any) -> dict[str, float]:
     if args.contender == "trainer_lora":
         import peft
 
-        targets = {"target_modules": "all-linear", "task_type": "QUESTION_ANS"}
+        inner = model.base_model.named_modules()
+        linear = {name.rpartition(".")[2] for name, one in inner if type(one) is torch.nn.Linear}
+        targets = {"target_modules": sorted(linear), "task_type": "QUESTION_ANS"}
         model = peft.get_peft_model(model, peft.LoraConfig(r=RANK, lora_alpha=2 * RANK, **targets))
     rows = [
         {"input_ids": w.tokens["id"].tolist(), "start_positions": w.first, "end_positions": w.last}
@@ -109,7 +113,7 @@ def theirs(sample: Path, args: Any) -> dict[str, float]:
     options = transformers.TrainingArguments(
         str(sample.parent),
         per_device_train_batch_size=args.batch_size,
-        num_train_epochs=1,
+        num_train_epochs=2,
         bf16="bf16" in args.precision,
         use_cpu=not torch.cuda.is_available(),
         save_strategy="no",
@@ -169,7 +173,7 @@ def main() -> None:
         help="JSON, for all contenders; by default without the dropout that slows attention",
     )
     parser.add_argument("--precision", default=native_precision())
-    parser.add_argument("--questions", type=int, default=96)
+    parser.add_argument("--questions", type=int, default=64)
     parser.add_argument("--batch-size", type=int, default=8)
     parser.add_argument("--only", nargs="+", choices=OURS, default=list(OURS))
     parser.add_argument("--contender", help="run one, in this process")
