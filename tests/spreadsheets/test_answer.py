@@ -63,7 +63,7 @@ def test_the_endpoint_in_the_docs(monkeypatch, tmp_path):
         server.server_close()
 
     monkeypatch.setattr(WSGIServer, "serve_forever", serve_two_requests)
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/spreadsheets.md").read_text(), re.S)
+    [code] = re.findall(r"(?s)HTTP.*?python\n(.*?)```", (ROOT / "docs/answering.md").read_text())
     exec(code.replace("8000", "0"), {})
     (status, best), (refusal, error) = replies
     assert (status, best["document"]) == (200, "jug.txt")
