@@ -36,8 +36,7 @@ class IsdgCLI(RunSetup):
         given = self.config_init.trainer
         self.run = Run.new(Path(given.default_root_dir or ".").expanduser(), self.command)
         self.model.check_precision(given.precision)
-        precision, reason = self._precision()
-        self.config.trainer.precision = given.precision = precision
+        given.precision, reason = self._precision()
         self.trainer = self._trainer()
         if self.trainer.is_global_zero:
             log.info("Precision: %s, %s.", self.trainer.precision, reason)

@@ -1,4 +1,4 @@
-"""`prepare`: parse and featurise every set of a config, without loading any weights."""
+"""`prepare`: parse and featurise every set of a config, without training anything."""
 
 import re
 

@@ -36,7 +36,7 @@ _INTRODUCTIONS = {
     "  isdg test --ckpt_path best --data.test test.csv --data.lang de",
     "predict": "Answer the questions of files, which need no labels.\n\n"
     "  isdg predict --ckpt_path best --data.predict questions.csv --data.lang de",
-    "prepare": "Parse and featurise every set of a config, without loading any weights.\n\n"
+    "prepare": "Parse and featurise every set of a config, without training anything.\n\n"
     "  isdg prepare -c mine.yaml --data.parse_workers 16",
 }
 _RUN_OPTIONS: dict[str, tuple[Any, Any, str]] = {

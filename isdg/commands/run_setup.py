@@ -149,6 +149,8 @@ class RunSetup(LightningCLI):
             fusion = {"fusion": "auto"} if "fusion" in settings["encoder"] else {}
             encoder = settings["encoder"] | fusion | (given.get("encoder") or {})
             encoder = {key: encoder[key] for key in settings["encoder"]}
+            if "step" not in given.get("inputs", ()):  # a reader brings its own
+                del shown["model"]["inputs"]["step"]
             shown["model"] |= {"syntax": settings["syntax"], "encoder": encoder}
         print(config_text(shown), end="")
         raise SystemExit(0)
@@ -200,7 +202,8 @@ class RunSetup(LightningCLI):
         stored = read_model(self._options["backbone"], needs_head=False)
         wanted = any(map(self._options.get, ("encoder", "custom_encoder", "edge_types")))
         use: Use = "continue" if stored.has_head and not wanted else "backbone"
-        return QAModule.from_stored(stored, use, self._options)
+        options = {key: value for key, value in self._options.items() if key != "backbone"}
+        return QAModule.from_stored(stored, use, options)
 
     def _check_same_fit(self, run: Run) -> None:
         """The settings that shape the weights, and that only the run's config holds."""

@@ -17,6 +17,11 @@ def usable_device(name: str | torch.device | None) -> torch.device:
         raise IsdgError(f"the device {str(name)!r} cannot be used here. Choose `cpu`.") from error
 
 
+def bytes_of(tensor: torch.Tensor) -> memoryview:
+    """A tensor of any shape, from any device, as it lies in memory."""
+    return tensor.detach().cpu().flatten().view(torch.uint8).numpy().data
+
+
 def native_precision(device: str | torch.device | None = None) -> Literal["bf16-mixed", "32-true"]:
     """The precision that `isdg fit` trains in: bfloat16 where the hardware has it, else float32.
 

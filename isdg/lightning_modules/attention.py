@@ -109,9 +109,11 @@ class AttentionProbe(Callback):
     def on_test_batch_start(
         self, trainer: Trainer, module: Any, item: Item, batch_idx: int, dataloader_idx: int = 0
     ) -> None:
-        total = _batches(trainer, dataloader_idx).total
+        limits: Any = trainer.num_test_batches if trainer.testing else trainer.num_val_batches
+        total = 0 if trainer.sanity_checking else limits[dataloader_idx] * trainer.world_size
+        total = min(total, _batches(trainer, dataloader_idx).total)
         wanted = min(max(total // 10, 1), 4) if self.batches is None else self.batches
-        count = 0 if trainer.sanity_checking else min(wanted, total)
+        count = min(wanted, total)
         chosen = [int((place + 0.5) * total / count) for place in range(count)]
         if (number := batch_idx * trainer.world_size + trainer.global_rank) in chosen:
             self._recording = AttentionRecorder(module.network)

@@ -1,12 +1,13 @@
 """Leaving a base's unchanged weights out of a checkpoint, and putting them back as it loads."""
 
+import zlib
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
+from isdg.core.devices import bytes_of
 from isdg.models.bases import Base
 from isdg.models.checkpoints import network_name
 from isdg.models.stored import StoredModel
@@ -22,7 +23,7 @@ class BaseWeights:
     """
 
     bases: tuple[Base, ...] = ()
-    checksums: Mapping[str, int | None] = field(default_factory=dict)
+    checksums: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, module: nn.Module, bases: tuple[Base, ...], inherited: Set[str]) -> "BaseWeights":
@@ -67,8 +68,5 @@ def restore_base_weights(
         checkpoint[name].update({key: found[x] for key, x in keys.items() if x in found})
 
 
-def _checksum(tensor: Tensor) -> int | None:
-    """The sum of the bits, which is exact on any device. A tensor in half precision has none."""
-    if tensor.dtype != torch.float32:
-        return None
-    return int(tensor.detach().view(torch.int32).sum(dtype=torch.int32))
+def _checksum(tensor: Tensor) -> int:
+    return zlib.crc32(bytes_of(tensor))

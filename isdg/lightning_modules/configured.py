@@ -137,6 +137,10 @@ class ConfiguredModel(LightningModule):
                 "DocumentQA has no backbone. Leave out model.activation_checkpointing and "
                 "model.cache_frozen_layers."
             )
+        if cache_frozen_layers and not settings["optimizer"]["freeze_layers"]:
+            raise IsdgError(
+                "model.cache_frozen_layers needs model.optimizer.freeze_layers. Set it."
+            )
         # A checkpoint fixes these, so they are only what shapes the weights.
         self.save_hyperparameters(settings)
         found = stored.backbone if stored else None
@@ -163,7 +167,7 @@ class ConfiguredModel(LightningModule):
         """Any model that `isdg.load` takes, by default on the CPU. `options` replace its own."""
         for name in ("strict", "weights_only"):  # Lightning's; here both always hold
             options.pop(name, None)
-        stored = read_model(checkpoint_path, base=options.get("backbone"))
+        stored = read_model(checkpoint_path, base=options.pop("backbone", None))
         module = cls.from_stored(stored, "continue", options)
         module.configure_model()
         return module.to(map_location or "cpu")
@@ -196,7 +200,7 @@ class ConfiguredModel(LightningModule):
         return self._trained_head
 
     def configure_model(self) -> None:
-        """Build the network only now, so that `isdg prepare` and faulty data never wait for it."""
+        """Build the network only now, since `isdg prepare` and a refused run do not need it."""
         if hasattr(self, "network"):
             return
         reset_seed()
@@ -251,6 +255,11 @@ class ConfiguredModel(LightningModule):
                     "`QAModule.load_from_checkpoint` builds the one that it holds."
                 )
         restore_base_weights(checkpoint, stored, self)
+        if state and (unlike := state.keys() ^ self.state_dict().keys()):
+            raise IsdgError(
+                f"this checkpoint is of another model: only one of them has {min(unlike)}. "
+                "`QAModule.load_from_checkpoint` builds the one that it holds."
+            )
         self._take_record(stored)
         self._trained_head, self._tuned_threshold = True, stored.no_answer_threshold
         if fitting:

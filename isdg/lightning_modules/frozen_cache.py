@@ -8,6 +8,7 @@ import torch
 import transformers
 from torch import Tensor
 
+from isdg.core.devices import bytes_of
 from isdg.core.digests import digest
 from isdg.core.errors import IsdgError
 from isdg.core.files import cache_folder
@@ -34,16 +35,15 @@ class FrozenCache:
         self.layers = min(frozen, network.early.layer if network.early else frozen)
         if not self.layers or network.entities is not None or not isinstance(stack, Stack):
             raise IsdgError(
-                "model.cache_frozen_layers needs model.optimizer.freeze_layers, no entities or "
-                "early syntax below the first layer, and a backbone like BERT, RoBERTa or "
-                "ModernBERT. Change those, or leave it out."
+                "model.cache_frozen_layers needs a backbone like BERT, RoBERTa or ModernBERT, with "
+                "neither entities nor early syntax below its first layer. Leave the cache out."
             )
         self._stack = stack
         self._dtype = torch.float32 if precision.startswith(("32", "64")) else torch.bfloat16
         weights, above = hashlib.sha256(), stack.modules_above(self.layers)
         for module in network.backbone.modules():
             for tensor in () if module in above else module.parameters(recurse=False):
-                weights.update(_bytes_of(tensor))
+                weights.update(bytes_of(tensor))
         device = next(network.parameters()).device.type
         software = [_FORMAT, torch.__version__, transformers.__version__, device, precision]
         identity = [software, weights.hexdigest(), backbone.config_files, self.layers]
@@ -63,7 +63,7 @@ class FrozenCache:
         """returns: the number of layers, and the states (windows, tokens, width) above them"""
         ids, types, lengths = batch.ids.cpu(), batch.types.cpu(), batch.mask.sum(1).tolist()
         rows = [torch.stack([ids[row, :n], types[row, :n]]) for row, n in enumerate(lengths)]
-        keys = [hashlib.sha256(_bytes_of(row)).digest()[:16] for row in rows]
+        keys = [hashlib.sha256(bytes_of(row)).digest()[:16] for row in rows]
         records = dict(self._store.read(keys))
         states = torch.zeros(*ids.shape, self._stack.width, dtype=self._dtype)
         for number, (key, row) in enumerate(zip(keys, rows, strict=True)):
@@ -78,8 +78,4 @@ class FrozenCache:
         """row: (2, tokens) the ids and the token types of one window"""
         alone = Batch.of_tokens({"input_ids": row[:1], "token_type_ids": row[1:]})
         states = self._stack.run_layers(self._stack.embed(alone), alone, 0, self.layers)
-        return bytes(_bytes_of(states.to(self._dtype)))
-
-
-def _bytes_of(tensor: Tensor) -> memoryview:
-    return tensor.detach().cpu().flatten().view(torch.uint8).numpy().data
+        return bytes(bytes_of(states.to(self._dtype)))

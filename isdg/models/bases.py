@@ -64,7 +64,7 @@ class Base:
             if moved.digest == record["digest"]:
                 return moved
         if revision:
-            base = replace(base, folder=_from_hub(record))
+            return replace(base, folder=_from_hub(record))
         if base.digest != record["digest"]:
             raise IsdgError(
                 f"this model holds only its trained weights, and its base {printable(name)} "
@@ -135,14 +135,15 @@ def _from_hub(record: Mapping[str, Any]) -> Path:
             return cached
     size = f"{int(record['bytes']) / 1e6:,.0f} MB"
     log.warning("Downloading %s (%s), on which this model builds.", name, size)
-    try:
-        return download(name, revision)
-    except IsdgError as error:
-        raise IsdgError(
-            f"this model builds on {name} ({size}), which is not in the Hugging Face cache and "
-            f"cannot be downloaded. Fetch it with `hf download {name} --revision {revision}`. "
-            "For a machine without a network, `isdg export` on another writes the model whole."
-        ) from error
+    with suppress(IsdgError):  # offline, the Hub's client gives even a part of the files
+        if Base(name, folder := download(name, revision)).digest == record["digest"]:
+            return folder
+    raise IsdgError(
+        f"this model builds on {name} ({size}), which is not whole in the Hugging Face cache and "
+        f"cannot be downloaded. Fetch it with `hf download {name} --revision {revision} "
+        "--force-download`. For a machine without a network, `isdg export` on another machine "
+        "writes the model whole."
+    )
 
 
 def _defining_files(folder: Path) -> list[Path]:

@@ -111,9 +111,13 @@ def _settings(model: StoredModel, *, with_lora: bool) -> dict[str, Any]:
 
 
 def _each_once(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Tied weights keep the first of their names."""
-    names = {tensor.data_ptr(): name for name, tensor in reversed([*weights.items()])}
-    return {name: weights[name].contiguous() for name in names.values()}
+    """A backbone's tied weights keep only their first name, since Transformers ties them."""
+    first = {tensor.data_ptr(): name for name, tensor in reversed([*weights.items()])}
+    return {
+        name: x.contiguous() if first[x.data_ptr()] == name else x.clone()
+        for name, x in weights.items()
+        if first[x.data_ptr()] == name or not name.startswith("backbone.")
+    }
 
 
 def _write_vectors(folder: Path, vectors: Mapping[str, WordVectors]) -> dict[str, int]:

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from isdg.config import NO_LAYERS, InputConfig
+from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.models.architectures import TransformerArchitecture
 from isdg.models.finding import ADAPTER_CONFIG, TOKENIZER_FILES, find_model
@@ -42,6 +43,11 @@ class Published(NamedTuple):
 
     @classmethod
     def read(cls, backbone: Backbone, folder: Path, *, as_reader: bool = False) -> "Published":
+        if (folder / ADAPTER_CONFIG).exists():  # Transformers would load it, unchecked
+            raise IsdgError(
+                f"{folder} is needed as a base, and holds an adapter too. Move the adapter's "
+                "files to a folder of their own."
+            )
         config = backbone.config
         reads = as_reader or may_have_head(backbone)
         with_top = reads or config.model_type == "modernbert"  # its `head` is pretrained too
@@ -79,18 +85,21 @@ class Published(NamedTuple):
                     f"{name} is no plain LoRA adapter. Merge it with peft's `merge_and_unload`, "
                     "and give the folder that you save that in."
                 )
+            if (task := settings.get("task_type")) not in (None, "QUESTION_ANS"):
+                raise IsdgError(
+                    f"{name} is an adapter for {printable(task)}. Choose one that answers."
+                )
         try:
             base_folder = find_model(base_name, revision=settings.get("revision"))
         except IsdgError as error:
             raise IsdgError(f"the adapter {name} needs its base model: {error}") from error
-        if (base_folder / ADAPTER_CONFIG).exists():
-            raise IsdgError(f"the base of the adapter {name} is an adapter too. Merge that first.")
         base = cls.read(read_backbone(name, base_folder), base_folder, as_reader=True)
         with loading(name):
             names = load_file(folder / "adapter_model.safetensors")
             adapted = peft.PeftModel.from_pretrained(base.model, folder, torch_device="cpu")
             model = adapted.merge_and_unload()
-        brings_head = any(key.endswith(("qa_outputs.weight", "classifier.weight")) for key in names)
+        *_, last = _top_names(base.backbone)
+        brings_head = any(key.endswith(f"{last}.weight") for key in names)
         return cls(base.backbone, model.eval(), base.has_head or brings_head)
 
     @property
@@ -195,7 +204,7 @@ def converted(
 ) -> tuple[str, dict[str, Tensor]] | None:
     """Transformers' class that computes what these weights do, and their names there, if any does.
 
-    weights: those of a model without syntax
+    No class does where the weights include those of syntax or entities.
     """
     kinds = transformers.MODEL_FOR_QUESTION_ANSWERING_MAPPING
     if backbone.stitch or backbone.is_t5 or type(backbone.config) not in kinds:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedTokenizerBase
 
 from isdg.core.devices import native_precision
@@ -17,6 +18,8 @@ from isdg.nn.layers import Stack
 from isdg.nn.stitched import StitchedStack
 
 _PENALTY = 30.0
+_WITHOUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""cuDNN's attention would make a new plan for each length."""
 _SUBTOKENS_PER_INPUT = 5
 """With fewer subtokens than this for each of its inputs, the map would only learn them by heart."""
 
@@ -52,7 +55,8 @@ def fit_map(
     inputs, device = 2 * stitched.lower.width, next(stitched.model.parameters()).device
     sums = torch.zeros(inputs + 1, inputs + 1 + target.width, dtype=torch.float64)
     # Rounding averages out over so many subtokens, so the fastest precision will do.
-    with torch.autocast(device.type, torch.bfloat16, "bf16" in native_precision(device)):
+    fastest = torch.autocast(device.type, torch.bfloat16, "bf16" in native_precision(device))
+    with fastest, sdpa_kernel(_WITHOUT_CUDNN):
         for example in examples:
             ours, theirs = lower.encode(example), reader.encode(example)
             batch, other = Batch.of_tokens(ours).to(device), Batch.of_tokens(theirs).to(device)

@@ -10,6 +10,7 @@ from isdg.config import (
     DEFAULT_BACKBONE,
     STORED_GROUPS,
     EncoderConfig,
+    InputConfig,
     LoraConfig,
     Syntax,
     encoder_config,
@@ -32,7 +33,7 @@ Use = Literal["load", "continue", "backbone"]
 
 load:     it is tested, resumed or asked, so its own settings stand
 continue: a new fit starts from it, with its settings but for those that are given
-backbone: the same, and a model without syntax gets the default, the ISDG encoder
+backbone: the same, but nothing of its training is kept, and without syntax it gains the default
 """
 
 _PARTS = {"none": set(), "early": {"early"}, "isdg": {"encoder"}, "both": {"early", "encoder"}}
@@ -55,7 +56,8 @@ def resolve_settings(given: Settings, stored: StoredModel | None, use: Use) -> d
     """
     old = stored.settings if stored else with_defaults(_UNTRAINED)
     reader = old["reader"] if stored else given.get("reader", old["reader"])
-    named, given = given.get("syntax"), _checked(given, reader)
+    named, is_whole = given.get("syntax"), isinstance(given.get("encoder"), EncoderConfig)
+    given = _checked(given, reader)
     if use == "load":
         assert stored is not None
         if named not in (None, old["syntax"]):
@@ -70,13 +72,11 @@ def resolve_settings(given: Settings, stored: StoredModel | None, use: Use) -> d
     gains_default = use == "backbone" and old["syntax"] == "none" and reader == "transformer"
     syntax = given.get("syntax") or ("isdg" if gains_default else old["syntax"])
     _check_parts(given, syntax, given.get("custom_encoder"))
-    settings = {**old, **given, "syntax": syntax}
-    for name in STORED_GROUPS:
-        settings[name] = old[name] | given.get(name, {})
-    if given.get("lora", {}).get("rank") == 0:
-        settings["lora"] = asdict(LoraConfig()) | given["lora"]
-    if bool(settings["lora"]["rank"]) != bool(old["lora"]["rank"]):  # its rates would not suit
-        settings["optimizer"] |= {"lr": "auto", "new_lr": "auto"} | given.get("optimizer", {})
+    if is_whole:  # so its defaults are given too, for the parts that the model has
+        keys = encoder_keys(syntax, custom_encoder=bool(given.get("custom_encoder")))
+        defaults = {key: getattr(EncoderConfig, key) for key in keys - {"early_layer"}}
+        given["encoder"] = defaults | given["encoder"]
+    settings = _merged(old, given, syntax, use)
     if stored:
         _check_start(given, syntax, stored, use)
         if use == "continue":
@@ -91,6 +91,26 @@ def resolve_settings(given: Settings, stored: StoredModel | None, use: Use) -> d
             stored.name,
         )
     return settings
+
+
+def _merged(old: Settings, given: Settings, syntax: str, use: Use) -> dict[str, Any]:
+    """The given settings over the stored ones, without stored values that would no longer suit."""
+    kept = {name: dict(old[name]) for name in STORED_GROUPS}
+    rank = given.get("lora", {}).get("rank", old["lora"]["rank"])
+    afresh = ["lora", "loss", "optimizer"] if use == "backbone" else [] if rank else ["lora"]
+    kept |= {name: asdict(STORED_GROUPS[name]()) for name in afresh}
+    if bool(rank) != bool(old["lora"]["rank"]):
+        kept["optimizer"] |= {"lr": "auto", "new_lr": "auto"}
+    if syntax != old["syntax"]:
+        kept["optimizer"]["new_lr"] = "auto"
+    if (window := given.get("inputs", {}).get("window")) and old["inputs"][
+        "step"
+    ] > InputConfig.step:
+        kept["inputs"]["step"] = max(old["inputs"]["step"] * window // old["inputs"]["window"], 1)
+    groups = {name: kept[name] | given.get(name, {}) for name in STORED_GROUPS}
+    if groups["encoder"].get("fusion") == "auto":
+        groups["encoder"]["fusion"] = old["encoder"].get("fusion", "auto")
+    return {**old, **given, **groups, "syntax": syntax}
 
 
 def new_parts(settings: Settings, stored: StoredModel) -> set[str]:

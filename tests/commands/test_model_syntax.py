@@ -11,7 +11,7 @@ import isdg as package
 from isdg.config import NO_LAYERS, EncoderConfig
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert
 from tests.support.extensions import Neighbours
-from tests.support.models import built
+from tests.support.models import built, saved
 from tests.support.project import checkpoint, config, predictions, results
 
 OFF = {"upos": False, "local_layers": 0, "global_paths": False, "final_layers": 0}
@@ -107,6 +107,33 @@ def test_a_stored_model_gains_the_parts_that_are_named_and_never_loses_any(proje
     for command, option in (("fit", "init_from"), ("test", "ckpt_path")):
         refusal = project.refusal(command, f"--{option}={both}", "--model.syntax=isdg")
         assert "has model.syntax both" in refusal
+
+
+def test_a_run_as_the_backbone_brings_its_network_and_none_of_its_training(project, reader):
+    trained = ["--model.optimizer.schedule=constant", "--model.lora.rank=2"]
+    fit = project.run("fit", f"--model.backbone={reader}", *trained, "--model.encoder.mask=soft")
+    assert predictions(project.run("test", f"--model.backbone={fit}")) == predictions(fit)
+    plain, spelled = (
+        package.QAModule(str(fit), **given).hparams
+        for given in ({}, {"optimizer": {"warmup": 0.1}, "encoder": {"fusion": "auto"}, "lora": {}})
+    )
+    assert plain == spelled
+    assert (plain["optimizer"]["schedule"], plain["lora"]["rank"]) == ("linear", 0)
+    changed = package.QAModule.load_from_checkpoint(fit, encoder=EncoderConfig(mask="hard")).hparams
+    assert (changed["encoder"]["mask"], changed["encoder"]["fusion"]) == ("hard", "gated")
+    assert package.QAModule(str(reader), inputs={"window": 192}).hparams["inputs"]["step"] == 120
+
+
+def test_a_custom_encoders_shared_weights_survive_an_export(backbone, isdg, tmp_path):
+    def shared():
+        encoder = Neighbours()
+        encoder.spare = encoder.mix
+        return encoder
+
+    module = built(backbone, custom_encoder=shared())
+    assert isdg("export", saved(module, tmp_path / "own.ckpt"), tmp_path / "export")[0] == 0
+    package.load(tmp_path / "export", custom_encoder=(loaded := shared()), parser="flat")
+    assert loaded.mix.weight.equal(module.network.encoder.module.mix.weight)
 
 
 def test_a_discarded_head_is_announced_with_the_setting_that_keeps_it(project, reader):

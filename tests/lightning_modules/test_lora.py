@@ -67,9 +67,9 @@ def test_a_fit_on_an_adapted_model_starts_at_its_logits_and_stores_them(base, tm
 
 def test_a_frozen_weight_that_a_program_changes_is_stored(base, tmp_path):
     module = adapted(base)
-    module.network.backbone.embeddings.LayerNorm.bias.data += 1
+    module.network.backbone.embeddings.LayerNorm.weight.data.neg_()
     stored = read_model(saved(module, tmp_path / "model.ckpt"))
-    assert "backbone.embeddings.LayerNorm.bias" in stored.own_weights
+    assert "backbone.embeddings.LayerNorm.weight" in stored.own_weights
     torch.testing.assert_close(trained_network(stored)[1].eval()(BATCH), module(BATCH))
 
 
@@ -115,6 +115,10 @@ def test_a_missing_or_changed_base_is_refused_and_a_moved_one_is_found(project, 
     assert "has changed" in project.refusal("test", f"--ckpt_path={fit}", recipe[0])
     with pytest.raises(package.IsdgError, match=r"--base FOLDER"):
         package.load(fit)
+
+    (moved / "adapter_config.json").write_text("{}")
+    assert "holds an adapter too" in project.isdg("export", fit, base / "x", "--base", moved)[2]
+    (moved / "adapter_config.json").unlink()
 
     assert project.isdg("export", fit, project.folder / "out", "--base", moved)[0] == 0
     torch.testing.assert_close(used_weights(read_model(project.folder / "out")), expected)

@@ -151,5 +151,6 @@ def test_chance_is_the_mean_over_every_token_that_could_be_picked():
 def test_attention_is_measured_on_a_bounded_number_of_batches(project, monkeypatch, batches, calls):
     seen, weights = [], AttentionRecorder.weights
     monkeypatch.setattr(AttentionRecorder, "weights", lambda *a: seen.append(1) or weights(*a))
-    run = project.run("validate", f"--attention_batches={batches}")
+    limit = ["--trainer.limit_val_batches=1"] if batches == "null" else []
+    run = project.run("validate", f"--attention_batches={batches}", *limit)
     assert (len(seen), (run / "attention.json").exists()) == (calls, calls > 0)

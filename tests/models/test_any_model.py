@@ -149,6 +149,9 @@ def test_a_peft_adapter_answers_as_when_it_is_merged(tmp_path):
     shutil.rmtree(tmp_path / "base")
     with pytest.raises(package.IsdgError, match="needs its base model"):
         package.load(adapter)
+    edit(adapter / "adapter_config.json", task_type="SEQ_CLS")
+    with pytest.raises(package.IsdgError, match="adapter for SEQ_CLS"):
+        package.load(adapter)
     edit(adapter / "adapter_config.json", megatron_config={"a": 1}, megatron_core="this")
     with pytest.raises(package.IsdgError, match="no plain LoRA adapter"):
         package.load(adapter)

@@ -125,7 +125,7 @@ def test_halves_on_the_hub_are_left_there_at_their_revisions(
     assert set(read_model(out).own_weights) == {"backbone.map.weight", "backbone.map.bias"}
     (repository / "refs" / "main").write_text("1" * 40)
     assert package.load(out)("a", "b c d") == package.load(stitched)("a", "b c d")
-    shutil.rmtree(repository)
+    (repository / "snapshots" / REVISION / "model.safetensors").unlink()
     with pytest.raises(package.IsdgError, match=f"hf download team/encoder --revision {REVISION}"):
         package.load(out)
 

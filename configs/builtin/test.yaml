@@ -1,0 +1,7 @@
+# The samples that the built-in reader is tested on. None of them had a part in choosing it.
+data:
+  eval_batch_size: 4
+  test:
+    xquad: {path: data/xquad/xquad.*.json, scorer: unicode, sample: 150}
+    mlqa-de-en: {path: data/mlqa/dev/dev-context-de-question-en.json, sample: 100, sample_seed: 1}
+    mlqa-en-de: {path: data/mlqa/dev/dev-context-en-question-de.json, sample: 100, sample_seed: 1}
