@@ -1,4 +1,4 @@
-# The samples that the built-in reader is tested on. None of them had a part in choosing it.
+# The samples that the built-in reader is tested on.
 data:
   eval_batch_size: 4
   test:

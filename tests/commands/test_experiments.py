@@ -67,7 +67,9 @@ def write_files(data, width):
                 rows = [("Q <Query>?", ["B"], [f"a B {i}", "c"]) for i in range(3)]
                 write_xqa(path.parent, rows, path.stem)
             else:
-                names = ["english", "finnish", "korean"] if "tydiqa" in path.name else ["q"]
+                names = (
+                    ["english", "finnish", "korean", "russian"] if "tydiqa" in path.name else ["q"]
+                )
                 write_squad(
                     path, [(f"{n}-{i}", "Q?", f"a B {i}", "B") for n in names for i in range(3)]
                 )

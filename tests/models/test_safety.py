@@ -11,10 +11,10 @@ import transformers
 
 import isdg as package
 from isdg.core.errors import IsdgError
-from isdg.models.bases import backbone_files
+from isdg.models.bases import backbone_files, export_weights
 from isdg.models.checkpoints import read_checkpoint
 from isdg.models.settings import DataDefaults, without_path
-from isdg.nn.backbone import Backbone
+from isdg.nn.backbone import Backbone, under
 from tests.conftest import ROOT
 from tests.support.toy_stanza import toy_stanza  # noqa: F401
 
@@ -75,16 +75,17 @@ def stored_backbone(file, change):
 @pytest.mark.parametrize("key", ["attn_implementation", "_attn_implementation_internal"])
 def test_a_stored_config_cannot_ask_for_a_kernel_from_the_hub(key):
     backbone = stored_backbone("config.json", {key: "someone/kernel"})
-    assert backbone.untrained().config._attn_implementation == "sdpa"
+    weights = under("backbone", export_weights(FIXTURES / "export-v2"))
+    assert backbone.model(weights).config._attn_implementation == "sdpa"
     with pytest.raises(IsdgError, match="does not have"):
-        backbone.override({"_attn_implementation": "someone/kernel"})
+        backbone.with_config({"_attn_implementation": "someone/kernel"})
 
 
 def test_a_stored_tokeniser_names_no_other_class_and_no_other_file():
     with pytest.raises(IsdgError, match="damaged"):
         stored_backbone("tokenizer_config.json", {"tokenizer_class": "AutoModel"})
     backbone = stored_backbone("tokenizer_config.json", {"vocab_file": "/elsewhere/vocab.txt"})
-    assert "elsewhere" not in "".join(backbone.files.values())
+    assert "elsewhere" not in "".join(backbone.tokenizer_files.values())
 
 
 @pytest.mark.parametrize("name", ["spacy:my_package", "spacy:./folder", "own"])

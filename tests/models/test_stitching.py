@@ -14,11 +14,13 @@ import isdg as package
 from isdg.core.int8 import int8_runs_on
 from isdg.core.schema import Example, Gold
 from isdg.corpora.unanswerable import unanswerable_copies
+from isdg.models.finding import find_model
 from isdg.models.linear_map import pair_subtokens
 from isdg.models.loading import read_model
 from tests.models.test_any_model import checkpoint as published
 from tests.models.test_any_model import scoring, tokenizer_for
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert
+from tests.support.hub import from_hub
 from tests.support.models import built, saved
 from tests.support.project import checkpoint, predictions, results
 
@@ -159,3 +161,12 @@ def test_an_unanswerable_copy_gets_the_nearest_passage_without_its_answer():
     assert [one.contexts[0] for one in copies] == [texts[2], texts[2], texts[1]]
     assert all(one.unanswerable and not one.answers for one in copies)
     assert len(unanswerable_copies(examples, 1)) == 1
+
+
+def test_the_built_in_reader_answers_across_languages_and_abstains():
+    for name in ("FacebookAI/xlm-roberta-base", "deepset/roberta-base-squad2"):
+        from_hub(name)
+    assert sum(file.stat().st_size for file in find_model("builtin").iterdir()) < 15e6
+    questions = ["Wo schlafen Seeotter?", "¿Quién construyó el puente?"]
+    [found], [missing] = package.load()(questions, "Sea otters sleep in kelp forests.")
+    assert ("kelp forests" in found.text, missing.text) == (True, "")
