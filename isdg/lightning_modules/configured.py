@@ -33,7 +33,14 @@ from isdg.models.checkpoints import checkpoint_entry, model_in
 from isdg.models.decoding import Decoder
 from isdg.models.loading import read_model
 from isdg.models.networks import network_to_train
-from isdg.models.resolving import Difference, Use, differences, new_parts, resolve_settings
+from isdg.models.resolving import (
+    Difference,
+    Use,
+    differences,
+    encoder_name,
+    new_parts,
+    resolve_settings,
+)
 from isdg.models.settings import DataDefaults
 from isdg.models.stored import StoredModel, stored_files, tokenizer_base
 from isdg.nn.backbone import Backbone
@@ -129,8 +136,8 @@ class ConfiguredModel(LightningModule):
         )
         if '"class_path"' in json.dumps(given.get("backbone_config"), default=str):
             raise IsdgError("model.backbone_config takes plain values. Leave out its class_path.")
-        label = None if custom_encoder is None else type(custom_encoder).__name__
-        settings = resolve_settings({**given, "custom_encoder": label}, stored, use)
+        given = {**given, "custom_encoder": encoder_name(custom_encoder)}
+        settings = resolve_settings(given, stored, use)
         self._add_edge_types(settings, use)
         if settings["reader"] == "documentqa" and (activation_checkpointing or cache_frozen_layers):
             raise IsdgError(
@@ -250,16 +257,10 @@ class ConfiguredModel(LightningModule):
             found += _tokenizer_differences(self.backbone, stored)
         for one in found:
             if fitting or not one.key.startswith("optimizer."):
-                raise IsdgError(
-                    f"this checkpoint is of another model: its {one}. "
-                    "`QAModule.load_from_checkpoint` builds the one that it holds."
-                )
+                raise _another_model(f"its {one}")
         restore_base_weights(checkpoint, stored, self)
         if state and (unlike := state.keys() ^ self.state_dict().keys()):
-            raise IsdgError(
-                f"this checkpoint is of another model: only one of them has {min(unlike)}. "
-                "`QAModule.load_from_checkpoint` builds the one that it holds."
-            )
+            raise _another_model(f"only one of them has {min(unlike)}")
         self._take_record(stored)
         self._trained_head, self._tuned_threshold = True, stored.no_answer_threshold
         if fitting:
@@ -290,6 +291,13 @@ def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a module's arguments that are settings which a checkpoint stores."""
     given = {key: x for key, x in options.items() if key not in (*_UNSTORED, "custom_encoder")}
     return given | ({"backbone": str(given["backbone"])} if "backbone" in given else {})
+
+
+def _another_model(difference: str) -> IsdgError:
+    return IsdgError(
+        f"this checkpoint is of another model: {difference}. "
+        "`QAModule.load_from_checkpoint` builds the one that it holds."
+    )
 
 
 def _tokenizer_differences(ours: Backbone, stored: StoredModel) -> list[Difference]:

@@ -122,9 +122,12 @@ def backbone_files(export: Path) -> dict[str, str]:
     return {name: (export / name).read_text("utf-8") for name in FILES if (export / name).exists()}
 
 
+def weights_file(export: Path) -> Path:
+    return export / (EXPORT_WEIGHTS if (export / EXPORT_WEIGHTS).exists() else PLAIN_WEIGHTS)
+
+
 def export_weights(export: Path) -> dict[str, Tensor]:
-    file = EXPORT_WEIGHTS if (export / EXPORT_WEIGHTS).exists() else PLAIN_WEIGHTS
-    return hugging_face.under_own_names(load_file(export / file))
+    return hugging_face.under_own_names(load_file(weights_file(export)))
 
 
 def _from_hub(record: Mapping[str, Any]) -> Path:

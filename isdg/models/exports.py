@@ -13,7 +13,14 @@ from torch import Tensor
 from isdg.core.errors import IsdgError
 from isdg.core.files import atomic, check_format, json_text, write_json
 from isdg.models import hugging_face
-from isdg.models.bases import EXPORT_WEIGHTS, PLAIN_WEIGHTS, Base, backbone_files, export_weights
+from isdg.models.bases import (
+    EXPORT_WEIGHTS,
+    PLAIN_WEIGHTS,
+    Base,
+    backbone_files,
+    export_weights,
+    weights_file,
+)
 from isdg.models.cards import model_card
 from isdg.models.finding import EXPORT_SETTINGS
 from isdg.models.networks import used_weights
@@ -32,8 +39,7 @@ def read_export(name: str | Path, folder: Path, base: str | Path | None = None) 
         check_format(folder, stored.pop("format"), FORMAT)
         numbers = dict(stored.pop("vectors", {})).items()
         bases = tuple(Base.find(record, base) for record in stored.pop("bases", ()))
-        file = EXPORT_WEIGHTS if (folder / EXPORT_WEIGHTS).exists() else PLAIN_WEIGHTS
-        safe_open(folder / file, "pt")  # so that damage shows here
+        safe_open(weights_file(folder), "pt")  # so that damage shows here
         return StoredModel(
             name=str(name),
             files=backbone_files(folder),

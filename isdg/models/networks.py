@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from isdg.config import LoraConfig, OptimizerConfig, encoder_config
 from isdg.core.errors import IsdgError
 from isdg.models.architectures import Architecture, architecture_of
-from isdg.models.resolving import new_parts, resolve_settings
+from isdg.models.resolving import encoder_name, new_parts, resolve_settings
 from isdg.models.stored import StoredModel
 from isdg.nn import lora
 from isdg.nn.backbone import under
@@ -19,8 +19,7 @@ def trained_network(
     stored: StoredModel, custom_encoder: nn.Module | None = None
 ) -> tuple[Architecture, nn.Module]:
     """The network as it was stored, with any adapters merged."""
-    given = {"custom_encoder": custom_encoder and type(custom_encoder).__name__}
-    settings = resolve_settings(given, stored, "load")
+    settings = resolve_settings({"custom_encoder": encoder_name(custom_encoder)}, stored, "load")
     architecture = architecture_of(settings, stored.backbone, custom_encoder)
     with _as_damage(stored):
         network = architecture.network(stored.weights())

@@ -37,6 +37,7 @@ backbone: the same, but nothing of its training is kept, and without syntax it g
 """
 
 _PARTS = {"none": set(), "early": {"early"}, "isdg": {"encoder"}, "both": {"early", "encoder"}}
+_UNTRAINED = {"backbone": DEFAULT_BACKBONE, "syntax": "none"}
 _LR, _LORA_LR, _NEW_LR = 3e-5, 4e-4, 5e-4
 
 
@@ -103,14 +104,18 @@ def _merged(old: Settings, given: Settings, syntax: str, use: Use) -> dict[str, 
         kept["optimizer"] |= {"lr": "auto", "new_lr": "auto"}
     if syntax != old["syntax"]:
         kept["optimizer"]["new_lr"] = "auto"
-    if (window := given.get("inputs", {}).get("window")) and old["inputs"][
-        "step"
-    ] > InputConfig.step:
-        kept["inputs"]["step"] = max(old["inputs"]["step"] * window // old["inputs"]["window"], 1)
+    window, inputs = given.get("inputs", {}).get("window"), old["inputs"]
+    if window and inputs["step"] > InputConfig.step:  # a reader's long step follows the window
+        kept["inputs"]["step"] = max(inputs["step"] * window // inputs["window"], 1)
     groups = {name: kept[name] | given.get(name, {}) for name in STORED_GROUPS}
     if groups["encoder"].get("fusion") == "auto":
         groups["encoder"]["fusion"] = old["encoder"].get("fusion", "auto")
     return {**old, **given, **groups, "syntax": syntax}
+
+
+def encoder_name(custom_encoder: object | None) -> str | None:
+    """What the settings hold of a custom encoder: the name of its class."""
+    return None if custom_encoder is None else type(custom_encoder).__name__
 
 
 def new_parts(settings: Settings, stored: StoredModel) -> set[str]:
@@ -142,9 +147,6 @@ def differences(given: Settings, stored: StoredModel) -> list[Difference]:
     ]
 
 
-_UNTRAINED = {"backbone": DEFAULT_BACKBONE, "syntax": "none"}
-
-
 def _checked(given: Settings, reader: str) -> dict[str, Any]:
     """The settings without those that are None, and with each group as a dict of typed values."""
     if reader not in ("transformer", "documentqa"):
@@ -174,13 +176,13 @@ def _check_parts(given: Settings, syntax: str, custom_encoder: str | None) -> No
     for key in encoder.keys() - encoder_keys(syntax):
         part = "early" if key == "early_layer" else "isdg"
         if key == "early_layer" and encoder[key] is None:
-            continue_with = "Leave it out, and name the model with model.syntax"
+            remedy = "Leave it out, and name the model with model.syntax"
         else:
-            continue_with = f"Leave it out, or set model.syntax to {part} or both"
+            remedy = f"Leave it out, or set model.syntax to {part} or both"
         raise IsdgError(
             f"model.encoder.{key} is a setting of "
             f"{'early syntax' if part == 'early' else 'the ISDG encoder'}, which model.syntax "
-            f"{syntax} does not have. {continue_with}."
+            f"{syntax} does not have. {remedy}."
         )
     for key in encoder.keys() - encoder_keys(syntax, custom_encoder=bool(custom_encoder)):
         raise IsdgError(

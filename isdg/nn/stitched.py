@@ -10,7 +10,7 @@ from transformers import PretrainedConfig
 
 from isdg.core.errors import IsdgError
 from isdg.nn.batch import Batch
-from isdg.nn.layers import Stack, attention_bias, run_layer
+from isdg.nn.layers import Stack
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,8 @@ class StitchedStack(Stack):
         if start == 0:
             inputs = self.map_inputs(hidden, batch, recompute=recompute)
             hidden = self.model.map(inputs).to(hidden.dtype)
-        bias = attention_bias(batch.mask[:, None], hidden.dtype)
-        for layer in self.layers[max(start, self.lower.depth) : stop]:
-            hidden = run_layer(layer, hidden, recompute, attention_mask=bias)
-        return hidden
+        start = max(start, self.lower.depth)
+        return super().run_layers(hidden, batch, start, stop, recompute=recompute)
 
     def map_inputs(self, hidden: Tensor, batch: Batch, *, recompute: bool = False) -> Tensor:
         """Two layers' states, less the mean of their window, which mostly tells the language.
