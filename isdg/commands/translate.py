@@ -6,11 +6,12 @@ Finished sentences are cached, so the same command resumes an interrupted run.
 import argparse
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, get_args
 
 from isdg.commands import options
+from isdg.core.digests import draw_sample
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
 from isdg.core.files import json_text, locate
@@ -18,6 +19,7 @@ from isdg.core.languages import language_code
 from isdg.core.limits import check_unicode
 from isdg.core.outputs import OVERWRITE_HELP, Outputs
 from isdg.core.reading import errors_in_file
+from isdg.core.schema import Example
 from isdg.corpora import open_corpus, xqa
 from isdg.corpora.folders import write_folder
 from isdg.corpora.predictions import read_predictions
@@ -43,6 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="train (default) drops a question whose answer span is lost; test keeps every one",
     )
     kind.add_argument("--predictions", action="store_true", help='FILE is {"id": "answer", ...}')
+    parser.add_argument(
+        "--questions-only", action="store_true", help="keep the contexts in their own language"
+    )
+    parser.add_argument(
+        "--sample", metavar="N", type=options.count, help="translate N questions, drawn at random"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="for --sample (default: 0)")
     options.add_split(parser, "an XQA split's own, else the mode")
     parser.add_argument("--overwrite", action="store_true", help=OVERWRITE_HELP)
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
@@ -74,10 +83,16 @@ def _corpus(args: argparse.Namespace, open_translator: Opener) -> dict[str, Any]
     corpus = open_corpus(args.file, **options.corpus(args), split=args.split)
     own = xqa.find_split(corpus.files[0]) if corpus.open_domain else None
     split = args.split or (own.name if own else mode)
-    translate = CorpusTranslator(open_translator, target, mode, corpus.open_domain)
+    translate = CorpusTranslator(
+        open_translator, target, mode, corpus.open_domain, args.questions_only
+    )
+    examples: Iterable[Example] = corpus
+    if args.sample:
+        drawn = set(draw_sample((one.id for one in corpus), args.sample, args.seed))
+        examples = (one for one in corpus if one.id in drawn)
     to = "xqa" if corpus.open_domain else "squad"
     places = write_folder(
-        translate(corpus), args.out, to, split, inputs=corpus.files, overwrite=args.overwrite
+        translate(examples), args.out, to, split, inputs=corpus.files, overwrite=args.overwrite
     )
     if not places:
         raise IsdgError(
@@ -94,6 +109,8 @@ def _corpus(args: argparse.Namespace, open_translator: Opener) -> dict[str, Any]
 
 
 def _predictions(args: argparse.Namespace, open_translator: Opener) -> dict[str, Any]:
+    if args.questions_only or args.sample:
+        raise IsdgError("--questions-only and --sample are for data files. Leave them out.")
     if not args.lang:
         raise IsdgError("predictions do not say what language they are in. Give --lang.")
     predictions = read_predictions(args.file)

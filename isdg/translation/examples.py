@@ -26,6 +26,7 @@ class CorpusTranslator:
 
     open_translator: gives the translator from a language into `target`
     open_domain:     whether answers are aliases, as in XQA, rather than spans
+    questions_only:  whether the contexts stay in their own language
     counts:          of questions: `questions` read, `answers_kept`, `answers_lost`, with `aliases`
     routes:          how the kept spans were found
     """
@@ -34,6 +35,7 @@ class CorpusTranslator:
     target: str
     mode: Mode
     open_domain: bool
+    questions_only: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     routes: Counter[str] = field(default_factory=Counter)
 
@@ -49,23 +51,25 @@ class CorpusTranslator:
         about = f"question {quoted(example.id)}"
         if not example.lang:
             raise IsdgError(f"{about}: the data does not say what language it is in. Give --lang.")
-        if example.lang == self.target == (example.question_lang or example.lang):
+        question_lang = example.question_lang or example.lang
+        if question_lang == self.target and (self.questions_only or example.lang == self.target):
             raise IsdgError(f"{about} is in {self.target} already. Check --lang and --to.")
         if self.mode == "train" and not example.labelled:
             raise IsdgError(f"{about} has no answer to train on. Fill it in, or give --mode test.")
-        return example.lang, example.question_lang or example.lang
+        return example.lang, question_lang
 
     def _translate(self, chunk: list[Example], lang: str, question_lang: str) -> Iterator[Example]:
         self.counts["questions"] += len(chunk)
         if question_lang != self.target:
             texts = self.open_translator(question_lang).translate([one.question for one in chunk])
             chunk = [replace(one, question=text) for one, text in zip(chunk, texts, strict=True)]
-        if lang == self.target:
+        new_lang = lang if self.questions_only else self.target
+        if lang == new_lang:
             self.counts["answers_kept"] += sum(bool(one.answers) for one in chunk)
         else:
             carry = self._with_aliases if self.open_domain else self._with_spans
             chunk = list(carry(chunk, self.open_translator(lang)))
-        return (replace(one, lang=self.target, question_lang=self.target) for one in chunk)
+        return (replace(one, lang=new_lang, question_lang=self.target) for one in chunk)
 
     def _with_aliases(self, chunk: list[Example], translator: Translator) -> Iterator[Example]:
         """Every question stays. Its answer is lost if the documents held it and no longer do."""

@@ -255,6 +255,22 @@ def test_a_question_in_another_language_is_translated_from_that(translate, tmp_p
     assert (done.question, done.contexts) == ("Wer schläft?", ("Ein dog.",))
 
 
+def test_a_sample_of_questions_is_translated_without_its_contexts(translate, tmp_path):
+    rows = [(f"q{number}", "Who sleeps?", f"A dog {number}.", "dog") for number in range(9)]
+    file = write_squad(tmp_path / "in.json", rows)
+    given = {one.id: one for one in read_corpus(file).examples}
+    samples = []
+    for seed in (0, 1):
+        options = ["--questions-only", "--sample", 3, "--seed", seed]
+        done = read_corpus(translate(file, *options, out=f"out-{seed}")["output"]).examples
+        for one in done:
+            assert (one.question, one.question_lang, one.lang) == ("Wer schläft?", "de", "en")
+            assert (one.contexts, one.answers) == (given[one.id].contexts, given[one.id].answers)
+        samples.append({one.id for one in done})
+    assert list(map(len, samples)) == [3, 3] and samples[0] != samples[1]
+    assert "in de already" in translate(file, "--questions-only", "--question-lang", "de")
+
+
 def test_an_interrupted_run_resumes_without_repeating_work(
     translate, batches, tmp_path, monkeypatch
 ):
