@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from torch import Tensor
+    from transformers import BertModel
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SIZES = {"base": (768, 12, 12), "large": (1024, 24, 16)}  # width, layers, heads
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -26,6 +28,21 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def random_bert(size: str, vocabulary: int, **settings: float) -> "BertModel":
+    from transformers import BertConfig, BertModel
+
+    width, layers, heads = SIZES[size]
+    config = BertConfig(
+        vocab_size=vocabulary,
+        hidden_size=width,
+        num_hidden_layers=layers,
+        num_attention_heads=heads,
+        intermediate_size=4 * width,
+        **settings,
+    )
+    return BertModel(config, add_pooling_layer=False)
 
 
 def save_random_bert(folder: str | Path, tokenizer_name: str, **config: float) -> None:

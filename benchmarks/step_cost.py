@@ -11,9 +11,8 @@ from functools import partial
 from statistics import median
 
 import torch
-from harness import arguments, saved_bytes, seconds, show
+from harness import SIZES, arguments, random_bert, saved_bytes, seconds, show
 from torch import Tensor, nn
-from transformers import BertConfig, BertModel
 from treebank import SAMPLE, full_windows
 
 from isdg.config import NO_LAYERS, EncoderConfig
@@ -22,25 +21,7 @@ from isdg.nn.batch import Batch
 from isdg.nn.loss import span_loss
 from isdg.nn.model import SpanModel
 
-SIZES = {"base": (768, 12, 12), "large": (1024, 24, 16)}  # width, layers, heads
 ISDG = EncoderConfig(mask="soft", dropout=0)
-
-
-def random_backbone(size: str, vocabulary: int) -> BertModel:
-    width, layers, heads = SIZES[size]
-    config = BertConfig(
-        vocab_size=vocabulary,
-        hidden_size=width,
-        num_hidden_layers=layers,
-        num_attention_heads=heads,
-        intermediate_size=4 * width,
-        hidden_dropout_prob=0.0,
-        attention_probs_dropout_prob=0.0,
-        attn_implementation="sdpa",
-    )
-    backbone = BertModel(config, add_pooling_layer=False)
-    backbone.get_input_embeddings().requires_grad_(False)
-    return backbone
 
 
 def loss_of(model: nn.Module, batch: Batch) -> Tensor:
@@ -71,7 +52,9 @@ def main() -> None:
     torch.manual_seed(0)
     windows = full_windows(args.conllu, args.windows, 384)
     batch = Collator(replace(ISDG, early_layer=0), 0)(windows).to(args.device)
-    backbone = random_backbone(args.size, int(batch.ids.max()) + 1)
+    no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    backbone = random_bert(args.size, int(batch.ids.max()) + 1, **no_dropout)
+    backbone.get_input_embeddings().requires_grad_(False)
     added = replace(NO_LAYERS, early_layer="middle") if args.early else ISDG
     bare, isdg = (SpanModel(backbone, config).to(args.device) for config in (NO_LAYERS, added))
     layers, given = (isdg.early, batch.flags) if args.early else (isdg.encoder, batch)

@@ -1,6 +1,8 @@
 """Whole runs on a GPU. They need no network, and skip where there is no GPU."""
 
+import json
 import os
+import platform
 import subprocess
 import sys
 
@@ -9,11 +11,16 @@ import torch
 
 import isdg as package
 from isdg.nn.recurrent import BiGRU
+from isdg.parsing import make_parser
 from tests.conftest import ROOT
+from tests.models.test_stitching import save_parts
+from tests.parsing.test_parsing import everything
+from tests.parsing.test_universal import PROSE
 from tests.support.builders import number_rows
 from tests.support.open_domain import SHARED, documentqa, open_domain
 from tests.support.probes import probe
-from tests.support.project import assert_same_weights, checkpoint, predictions, results
+from tests.support.project import assert_same_weights, checkpoint, config, predictions, results
+from tests.support.toy_head import save_head
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -48,6 +55,37 @@ def test_documentqa_trains_on_a_gpu(project, precision):
     fit = project.run("fit", *options, probe("Audit"))
     assert all(weights.isfinite().all() for weights in checkpoint(fit)["state_dict"].values())
     assert results(fit)["sets"]["docs"]["questions"] == 12
+
+
+def test_a_default_fit_takes_the_gpu_and_bfloat16(project):
+    settings = json.loads(project.config.read_text())
+    del settings["trainer"]["accelerator"], settings["trainer"]["precision"]
+    project.config.write_text(json.dumps(settings))
+    fit = project.run("fit", "--trainer.devices=1", "--attention_batches=1", *LEARN)
+    assert config(fit)["trainer"]["precision"] == "bf16-mixed"
+    assert results(fit)["average"]["f1"] == 100
+
+
+def test_a_model_is_stitched_and_adapted_on_a_gpu(project, tmp_path):
+    reader, encoder, data = save_parts(tmp_path)
+    scores = []
+    for device in ("cpu", "cuda"):
+        package.stitch(reader, tmp_path / device, data, encoder=encoder, device=device)
+        stitched = package.load(tmp_path / device, device=device, no_answer_threshold=1)
+        scores.append(stitched("a b", "c d e f")[0].score)
+    assert scores[1] == pytest.approx(scores[0], rel=0.05)
+
+    options = [f"--model.backbone={tmp_path / 'cuda'}", "--model.syntax=both", *GPU]
+    options += ["--model.lora.rank=2", "--model.optimizer.freeze_layers=2"]
+    fit = project.run("fit", *options, "--model.cache_frozen_layers=true")
+    assert predictions(project.run("test", "--ckpt_path=best")) == predictions(fit)
+
+
+def test_the_universal_parser_gives_a_cpus_float32_trees(tmp_path, backbone, monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "aarch64")  # which has no int8
+    name = f"universal:{save_head(tmp_path, backbone)}"
+    on_cpu, on_gpu = (make_parser(name, device).parse(PROSE, "und") for device in ("cpu", "cuda"))
+    assert list(map(everything, on_gpu)) == list(map(everything, on_cpu))
 
 
 def test_small_gradients_pass_a_gru_under_bfloat16():

@@ -38,13 +38,16 @@ def write_questions(path, count=60, letters=string.ascii_lowercase):
     return path
 
 
-@pytest.fixture(scope="module")
-def parts(tmp_path_factory):
+def save_parts(folder):
     """A reader, a wider encoder of another family, and questions without answers."""
-    folder = tmp_path_factory.mktemp("parts")
     reader = published(folder / "reader", "distilbert", num_hidden_layers=3)
     encoder = published(folder / "encoder", "xlm-roberta", num_hidden_layers=3, hidden_size=32)
     return reader, encoder, write_questions(folder / "questions.jsonl")
+
+
+@pytest.fixture(scope="module")
+def parts(tmp_path_factory):
+    return save_parts(tmp_path_factory.mktemp("parts"))
 
 
 @pytest.fixture(scope="module")
