@@ -1,5 +1,7 @@
 # After race.yaml: adapters on both halves, more unanswerable questions, and questions in French
 # and Romanian. No test set has those two languages, so the scores stay zero-shot.
+trainer:
+  max_steps: 2000
 model:
   backbone_config:
     attention_probs_dropout_prob: 0.0
