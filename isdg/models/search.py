@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -136,16 +137,19 @@ class DocumentSearch:
         questions = [one.question for one in examples]
         found = index.search(questions, self._top_documents, examples[0].question_lang)
         for example, best in zip(examples, found, strict=True):
-            texts = tuple(indexes.documents[number].text for number in best)
+            parts = [part for number in best for part in _parts(number, indexes.documents[number])]
             chosen = select(
-                replace(example, contexts=texts),
+                replace(example, contexts=tuple(part.text for part in parts)),
                 self._ranker,
                 keep=self._keep,
                 words=self._words,
                 embedder=self._embedder,
             )
-            places = zip(chosen.sources, chosen.offsets, chosen.contexts, strict=True)
-            yield [Passage(best[int(rank)], start, text) for rank, start, text in places if best]
+            sources = [parts[int(number)] for number in chosen.sources if parts]
+            yield [
+                Passage(part.document, part.start + start, text)
+                for part, start, text in zip(sources, chosen.offsets, chosen.contexts, strict=False)
+            ]
 
 
 class _Indexes:
@@ -157,20 +161,21 @@ class _Indexes:
         self._lock = RLock()
 
     def passages(self) -> list[Passage]:
-        texts = [document.text for document in self.documents]
-
-        def cut() -> Arrays:
+        def cut(texts: list[str]) -> Arrays:
             places = [
                 (number, paragraph.start, paragraph.start + len(paragraph.text))
-                for number, text in enumerate(progress("Splitting", texts, unit="documents"))
+                for number, text in enumerate(progress("Splitting", texts, unit="texts"))
                 for paragraph in split_document(text, None, self._words)
             ]
             return {"places": np.array(places)}
 
         def split() -> list[Passage]:
-            places = stored_index(["paragraphs", self._words], texts, cut)["places"].tolist()
+            parts = [part for one in enumerate(self.documents) for part in _parts(*one)]
+            texts = [part.text for part in parts]
+            places = stored_index(["paragraphs", self._words], texts, lambda: cut(texts))["places"]
             return [
-                Passage(number, start, texts[number][start:end]) for number, start, end in places
+                Passage(parts[n].document, parts[n].start + start, texts[n][start:end])
+                for n, start, end in places.tolist()
             ]
 
         return self._once("passages", split)
@@ -194,6 +199,17 @@ class _Indexes:
             if key not in self._built:
                 self._built[key] = build()
             return self._built[key]
+
+
+def _parts(number: int, document: Document) -> list[Passage]:
+    """The document, cut at each page that starts a new paragraph.
+
+    A page is often a record of its own, such as an invoice or a slide. A reader that is shown
+    several at once takes one record's number for another's.
+    """
+    text = document.text
+    cuts = {0, len(text), *(at for at in document.pages if text.endswith("\n\n", 0, at))}
+    return [Passage(number, start, text[start:end]) for start, end in pairwise(sorted(cuts))]
 
 
 def _in_document(
