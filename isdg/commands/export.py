@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="leave out the unchanged weights of a base on the Hub, which loading then downloads",
     )
     parser.add_argument(
+        "--float16", action="store_true", help="round the weights, so that they take half the space"
+    )
+    parser.add_argument(
         "--base", metavar="FOLDER", help="where the base of a checkpoint is now, if it has moved"
     )
     parser.add_argument(
@@ -59,6 +62,7 @@ def run(args: argparse.Namespace) -> None:
         model,
         args.folder.resolve(),
         whole=not args.without_base,
+        float16=args.float16,
         test_scores=tested,
         vectors=_vectors(model, path, args.vectors),
     )

@@ -127,7 +127,9 @@ def weights_file(export: Path) -> Path:
 
 
 def export_weights(export: Path) -> dict[str, Tensor]:
-    return hugging_face.under_own_names(load_file(weights_file(export)))
+    stored = load_file(weights_file(export)).items()
+    weights = {name: x.float() if x.is_floating_point() else x for name, x in stored}
+    return hugging_face.under_own_names(weights)
 
 
 def _from_hub(record: Mapping[str, Any]) -> Path:

@@ -63,12 +63,14 @@ def write_export(
     folder: Path,
     *,
     whole: bool = True,
+    float16: bool = False,
     test_scores: Mapping[str, Any] | None = None,
     vectors: Mapping[str, WordVectors] | None = None,
 ) -> None:
     """Write the model without any local path, since an export is made to be handed on.
 
     whole:       if false, the weights that a base on the Hub gives are left out
+    float16:     round the weights for storage; a loaded model still computes in float32
     test_scores: the `sets` of results.json, for the model card
     """
     bases = () if whole else tuple(base for base in model.bases if base.revision)
@@ -83,6 +85,9 @@ def write_export(
         file, (kind, weights) = PLAIN_WEIGHTS, plain
         config = json.loads(files["config.json"]) | {"architectures": [kind], "dtype": "float32"}
         files["config.json"] = json_text(config)
+    weights = _each_once(weights)
+    if float16:
+        weights = {name: _halved(x) for name, x in weights.items()}
     scores = {"validation": model.scores, "test": test_scores or {}}
     files["README.md"] = model_card(settings, model.no_answer_threshold, scores, bases)
     with atomic(folder) as scratch:
@@ -98,7 +103,7 @@ def write_export(
         write_json(scratch / EXPORT_SETTINGS, stored)
         for name, text in files.items():
             (scratch / name).write_text(text, encoding="utf-8")
-        save_file(_each_once(weights), scratch / file, {"format": "pt"})
+        save_file(weights, scratch / file, {"format": "pt"})
         # safetensors writes for its owner alone
         (scratch / file).chmod((scratch / EXPORT_SETTINGS).stat().st_mode)
 
@@ -124,6 +129,12 @@ def _each_once(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
         for name, x in weights.items()
         if first[x.data_ptr()] == name or not name.startswith("backbone.")
     }
+
+
+def _halved(weights: Tensor) -> Tensor:
+    """A tensor with a value beyond float16's range stays as it is."""
+    fits = weights.is_floating_point() and bool(weights.half().isfinite().all())
+    return weights.half() if fits else weights
 
 
 def _write_vectors(folder: Path, vectors: Mapping[str, WordVectors]) -> dict[str, int]:

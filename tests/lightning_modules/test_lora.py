@@ -5,6 +5,7 @@ import shutil
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file
 
 import isdg as package
 from isdg.lightning_modules.frozen_cache import FrozenCache
@@ -105,6 +106,22 @@ def test_an_export_is_whole_and_loads_in_transformers(project, base, recipe):
     output = transformers.AutoModelForQuestionAnswering.from_pretrained(export)(**PAIR)
     torch.testing.assert_close(torch.stack([output.start_logits, output.end_logits], -1), expected)
     assert str(project.folder) not in (export / "isdg.json").read_text()
+
+
+@pytest.mark.parametrize("syntax", ["none", "isdg"])
+def test_an_export_in_float16_is_half_as_large_and_computes_in_float32(
+    isdg, base, tmp_path, syntax
+):
+    module = adapted(base, syntax=syntax)
+    module.network.head.bias.data[0] = 1e5  # which float16 cannot hold
+    stored, sizes, weights = saved(module, tmp_path / "model.ckpt"), [], []
+    for name, options in {"whole": [], "half": ["--float16"]}.items():
+        assert isdg("export", stored, tmp_path / name, *options)[0] == 0
+        [file] = (tmp_path / name).glob("*.safetensors")
+        sizes.append(sum(tensor.nbytes for tensor in load_file(file).values()))
+        weights.append(used_weights(read_model(tmp_path / name)))
+    assert sizes[1] == pytest.approx(sizes[0] / 2, rel=0.01)
+    torch.testing.assert_close(*weights, rtol=1e-3, atol=1e-6)
 
 
 def test_a_missing_or_changed_base_is_refused_and_a_moved_one_is_found(project, base, recipe):
