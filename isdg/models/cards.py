@@ -1,6 +1,7 @@
 """Saying what a model is: in a line of the log, and in the card of an export."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -33,7 +34,8 @@ def model_name(settings: Mapping[str, Any]) -> str:
 def abstention(threshold: float | None) -> str:
     if threshold is None or threshold >= 1:
         return "It always answers."
-    return f"It abstains where the no-answer score is above {threshold:.4g}."
+    digits = max(4, 1 - math.floor(math.log10(1 - threshold)))  # so that none reads as 1
+    return f"It abstains where the no-answer score is above {threshold:.{digits}g}."
 
 
 def model_card(

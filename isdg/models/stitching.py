@@ -33,6 +33,8 @@ from isdg.nn.stitched import Stitch
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 _HELD_OUT, _FEWEST_PASSAGES = 80, 10
+_REFUSAL_COST = 10
+"""A wrong refusal counts as this many missed ones, since no-answer scores rise outside English."""
 
 
 @dataclass(frozen=True)
@@ -216,7 +218,8 @@ def _compare(
     no_answer = np.array([0 if answers[0].text else answers[0].score for answers in found])
     spans = [next((one.text for one in answers if one.text), "") for answers in found]
     if threshold is not None:
-        threshold = best_threshold(no_answer, np.where([bool(x) for x in expected], 1, -1))
+        gains = np.where([bool(text) for text in expected], _REFUSAL_COST, -1)
+        threshold = best_threshold(no_answer, gains)
         spans = [x if score <= threshold else "" for x, score in zip(spans, no_answer, strict=True)]
     labelled = [
         replace(one, answers=(Gold(text, None),) if text else (), unanswerable=not text)
