@@ -1,5 +1,5 @@
-# The training of screen.yaml, tested on questions that had no part in choosing the default: a fixed
-# sample of XQuAD in the same six languages. `isdg download tydiqa` and `xquad` put the files here.
+# One epoch on TyDiQA-GoldP's English questions, tested on a fixed sample of XQuAD in six
+# languages. `isdg download tydiqa` and `xquad` put the files here.
 trainer:
   max_epochs: 1
 data:

@@ -1,5 +1,7 @@
-# Open-domain sets that `isdg retrieve` builds from SQuAD and XQuAD; docs/results.md has the
-# commands. Short paragraphs and a sample of the questions make it half an hour on one core.
+# Open-domain sets that `isdg retrieve` builds from SQuAD and XQuAD. Short paragraphs and a sample of
+# the questions make a fit half an hour on one core. docs/results.md builds a test set, and this
+# command builds the training set:
+#   isdg retrieve data/squad/train-v1.1-subset.json data/open/en --split train --force-gold
 trainer:
   max_epochs: 1
 model:

@@ -1,4 +1,4 @@
-# The SQuAD runs of docs/results.md, which are in results/squad-xquad, by name.
+# MiniLM on a part of SQuAD. The variants that docs/results.md shows are in results/squad-xquad.
 root: runs/minilm-squad
 seeds: [0]
 options:

@@ -1,4 +1,4 @@
-# The MiniLM variants of docs/results.md. Those that have been run are in results/tydiqa, by name.
+# Variants of MiniLM on TyDiQA-GoldP. Those that docs/results.md shows are in results/tydiqa.
 root: runs/minilm-variants
 seeds: [0]
 options: -c configs/data/tydiqa.yaml -c configs/backbone/minilm.yaml --trainer.max_epochs 2

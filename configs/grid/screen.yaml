@@ -1,4 +1,4 @@
-# The screen of docs/results.md that compared ways to read trees. Its runs are in results/screen.
+# A quick comparison of ways to read trees, with distilled mBERT on a sample of MLQA's dev sets.
 root: runs/screen
 seeds: [0]
 options: -c configs/data/screen.yaml -c configs/backbone/distilled-cpu.yaml
