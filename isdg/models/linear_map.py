@@ -17,7 +17,9 @@ from isdg.nn.batch import Batch
 from isdg.nn.layers import Stack
 from isdg.nn.stitched import StitchedStack
 
-_PENALTY = 30.0
+_PENALTY, _MOST_GAIN = 30.0, 2.0
+_QUESTION_WEIGHT = 4.0
+"""The subtokens outside the context are few, but every answer depends on them."""
 _WITHOUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 """cuDNN's attention would make a new plan for each length."""
 _SUBTOKENS_PER_INPUT = 5
@@ -53,28 +55,48 @@ def fit_map(
     stitched: StitchedStack = lower.stack
     target: Stack = reader.stack
     inputs, device = 2 * stitched.lower.width, next(stitched.model.parameters()).device
-    sums = torch.zeros(inputs + 1, inputs + 1 + target.width, dtype=torch.float64)
+    moments = torch.zeros(inputs + 1, inputs + 1 + target.width, dtype=torch.float64)
+    squares, count = torch.zeros(target.width, dtype=torch.float64), 0
     # Rounding averages out over so many subtokens, so the fastest precision will do.
     fastest = torch.autocast(device.type, torch.bfloat16, "bf16" in native_precision(device))
-    with fastest, sdpa_kernel(_WITHOUT_CUDNN):
-        for example in examples:
-            ours, theirs = lower.encode(example), reader.encode(example)
-            batch, other = Batch.of_tokens(ours).to(device), Batch.of_tokens(theirs).to(device)
-            partners = torch.from_numpy(pair_subtokens(ours.encodings[0], theirs.encodings[0]))
-            x = stitched.map_inputs(stitched.embed(batch), batch)[0, partners >= 0]
-            y = target.run_layers(target.embed(other), other, 0, layer)[0, partners[partners >= 0]]
-            x = torch.nn.functional.pad(x, (0, 1), value=1.0)
-            with torch.autocast(device.type, enabled=False):
-                sums += (x.float().T @ torch.cat([x, y], dim=1).float()).cpu()
-    gram, products = sums.split([inputs + 1, target.width], dim=1)
-    if (count := int(gram[-1, -1])) < (needed := _SUBTOKENS_PER_INPUT * inputs):
+    for example in examples:
+        ours, theirs = lower.encode(example), reader.encode(example)
+        batch, other = Batch.of_tokens(ours).to(device), Batch.of_tokens(theirs).to(device)
+        partners = torch.from_numpy(pair_subtokens(ours.encodings[0], theirs.encodings[0]))
+        paired = partners >= 0
+        with fastest, sdpa_kernel(_WITHOUT_CUDNN):
+            x = stitched.map_inputs(stitched.embed(batch), batch)[0, paired].float()
+            y = target.run_layers(target.embed(other), other, 0, layer)[0, partners[paired]].float()
+        x = torch.nn.functional.pad(x, (0, 1), value=1.0)
+        weights = [1.0 if text == 1 else _QUESTION_WEIGHT for text in ours.sequence_ids()]
+        weighted = x.T * x.new_tensor(weights)[paired]
+        moments += (weighted @ torch.cat([x, y], dim=1)).cpu()
+        squares += (weighted[-1] @ y.square()).cpu()
+        count += len(x)
+    if count < (needed := _SUBTOKENS_PER_INPUT * inputs):
         raise IsdgError(
             f"the data gives {count:,} subtokens to fit on, and the map needs {needed:,}. Give "
             "more questions with their contexts; several hundred are best."
         )
-    penalties = torch.tensor([_PENALTY] * inputs + [0.0])
-    solution = torch.linalg.solve(gram + penalties.diag(), products).float()
+    solution = _solve(*moments.split([inputs + 1, target.width], dim=1), squares).float()
     return solution[:-1].T.contiguous(), solution[-1].clone()
+
+
+def _solve(gram: Tensor, products: Tensor, squares: Tensor) -> Tensor:
+    """The ridge solution, with part of the spread put back that regression takes from its outputs.
+
+    gram: (inputs + 1, inputs + 1); products, returns: (inputs + 1, outputs); squares: (outputs,)
+    """
+    penalties = torch.tensor([_PENALTY] * (len(gram) - 1) + [0.0])
+    solution = torch.linalg.solve(gram + penalties.diag(), products)
+    total = gram[-1, -1]
+    mean = products[-1] / total
+    wanted = squares / total - mean**2
+    fitted = (solution * (gram @ solution)).sum(0) / total - mean**2
+    gain = (wanted.clamp(min=1e-9) / fitted.clamp(min=1e-9)).pow(0.25).clamp(max=_MOST_GAIN)
+    solution *= gain
+    solution[-1] += mean * (1 - gain)
+    return solution
 
 
 def pair_subtokens(ours: Any, theirs: Any) -> Ints:
