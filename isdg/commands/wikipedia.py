@@ -5,22 +5,23 @@ import json
 import re
 from collections import Counter
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from isdg.commands import options
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.core.files import locate
 from isdg.core.outputs import OVERWRITE_HELP
-from isdg.corpora import open_corpus
+from isdg.corpora import CorpusStream, open_corpus
 from isdg.corpora.languages import warn_of_other_language
-from isdg.corpora.wikipedia.codes import corpus_language
-
-if TYPE_CHECKING:
-    from isdg.corpora import CorpusStream
-    from isdg.corpora.wikipedia.pages import Wiki
-    from isdg.corpora.wikipedia.questions import QuestionCandidates
+from isdg.corpora.wikipedia import building, questions
+from isdg.corpora.wikipedia.api import ApiWiki
+from isdg.corpora.wikipedia.dump import DumpWiki
+from isdg.corpora.wikipedia.pages import Wiki, corpus_language
+from isdg.retrieval.bm25 import Index
+from isdg.translation import Translator
 
 DEFAULT_API = "https://{lang}.wikipedia.org/w/api.php"
 _CODE = r"(?:[a-z]{2,3}|simple)(?:-[a-z]+)*"
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         required=True,
         metavar="PAGE_OR_PREFIX",
-        help="read every page whose title starts so; may be repeated",
+        help="read every page whose title starts with this; may be repeated",
     )
     _add_common(archive)
     about = "translated questions, with the articles that language links lead to"
@@ -50,88 +51,72 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_share,
         default=0.6,
         metavar="SHARE",
-        help="of a question's words that its source article must have (default: %(default)s)",
+        help="the share of a question's words that its source article must have (default: 0.6)",
     )
     _add_common(links)
 
 
 def _add_common(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("out", metavar="OUT_DIR", help="gets train.txt and train_doc.json")
+    add("out", metavar="OUT_DIR", help="the folder for train.txt and train_doc.json")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--api", default=DEFAULT_API, metavar="URL", help="default: %(default)s")
     source.add_argument(
         "--dump", nargs="+", action="extend", metavar="[LANG=]FILE", help="JSON Lines of pages"
     )
     add("--contact", help="your e-mail address, or your user page's URL; Wikipedia requires one")
-    add("--exclude", nargs="+", action="extend", default=[], metavar="FILE", help="dev, test sets")
-    add(
-        "--top",
-        type=options.count,
-        default=10,
-        metavar="K",
-        help="documents a question (default: 10)",
-    )
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    add("--exclude", **several, metavar="FILE", help="drop the questions of these dev or test sets")
+    add("--top", type=options.count, default=10, metavar="K", help="documents per question (10)")
     add("--force-gold", action="store_true", help="always include the question's own article")
     add("--require-answer", action="store_true", help="drop a question if its article has none")
-    add(
-        "--subsets",
-        type=options.count,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="N",
-        help="written to OUT_DIR/N",
-    )
-    add("--seed", type=int, default=0, help="of the subsets (default: 0)")
+    add("--subsets", **several, type=options.count, metavar="N", help="also write OUT_DIR/N")
+    add("--seed", type=int, default=0, help="the seed of the subsets (default: 0)")
     add("--overwrite", action="store_true", help=OVERWRITE_HELP)
     add("--json", action="store_true", help="print the counts as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    from isdg.corpora.wikipedia import building
-    from isdg.corpora.wikipedia.did_you_know import questions_from_archive
-    from isdg.corpora.wikipedia.questions import Exclusions
-    from isdg.retrieval.bm25 import Index
-
     folder, code = locate(args.out), getattr(args, "to", args.lang)
-    lang = corpus_language(code)
+    lang, dumps = corpus_language(code), [_dump(text, args.lang) for text in args.dump or ()]
     source = _source(args) if args.approach == "links" else None
     held_out = [open_corpus(path, lang=lang, any_ids=True) for path in args.exclude]
     for corpus in held_out:
         warn_of_other_language(corpus.files, lang)
     inputs = [file for corpus in (source, *held_out) if corpus is not None for file in corpus.files]
-    inputs += [path for _, path in _dumps(args)]
-    exclusions = Exclusions((example for corpus in held_out for example in corpus), lang)
-    with closing(_open_wiki(args)) as wiki:
+    inputs += [path for _, path in dumps]
+    exclusions = building.Exclusions(chain.from_iterable(held_out), lang)
+    dropped: Counter[str] = Counter()
+    wiki = DumpWiki(dumps) if dumps else ApiWiki(args.api, args.contact)
+    with closing(wiki):
         if source is None:
-            candidates = questions_from_archive(wiki, code, args.archive)
+            found = questions.questions_from_archive(wiki, code, args.archive, dropped)
         else:
-            candidates = _questions_from_links(wiki, source, args)
-        selected = building.select_questions(
-            wiki, candidates, code, exclusions, require_answer=args.require_answer
+            found = _questions_from_links(wiki, source, args, dropped)
+        fresh = list(building.without_repeats(found, exclusions, lang, dropped))
+        own, articles, answered = building.with_articles(
+            wiki, fresh, code, args.require_answer, dropped
         )
-    if not selected.examples:
-        raise _nothing_left(selected.dropped)
-    index = Index(selected.documents, lang)
-    examples = list(index.attach(selected.examples, k=args.top, force_gold=args.force_gold))
+    if not own:
+        raise _nothing_left(dropped)
+    examples = list(Index(articles, lang).attach(own, k=args.top, force_gold=args.force_gold))
     subsets = building.write_sets(
         examples, folder, args.subsets, args.seed, inputs=inputs, overwrite=args.overwrite
     )
-    pairs = zip(selected.examples, examples, strict=True)
+    pairs = zip(own, examples, strict=True)
     summary = {
-        "found": len(examples) + selected.dropped.total(),
+        "found": len(examples) + dropped.total(),
         "written": len(examples),
-        "dropped": dict(selected.dropped.most_common()),
-        "articles": len(selected.documents),
-        "answer_in_article": selected.answer_in_article,
-        "article_retrieved": sum(own.sources[0] in example.sources for own, example in pairs),
+        "dropped": dict(dropped.most_common()),
+        "articles": len(articles),
+        "answer_in_article": answered,
+        "article_retrieved": sum(old.sources[0] in new.sources for old, new in pairs),
         "subsets": {str(size): str(path) for size, path in subsets.items()},
     }
     print(json.dumps(summary) if args.json else _describe(summary, folder))
 
 
-def _source(args: argparse.Namespace) -> "CorpusStream":
+def _source(args: argparse.Namespace) -> CorpusStream:
     lang = corpus_language(args.lang)
     if lang == corpus_language(args.to):
         raise IsdgError("--lang and --to are the same language. Give the target's code to --to.")
@@ -140,28 +125,18 @@ def _source(args: argparse.Namespace) -> "CorpusStream":
     return open_corpus(args.file, lang=lang, question_lang=lang)
 
 
-def _dumps(args: argparse.Namespace) -> list[tuple[str, Path]]:
-    named = [(text, re.fullmatch(f"({_CODE})=(.+)", text)) for text in args.dump or ()]
-    return [(m[1], locate(m[2])) if m else (args.lang, locate(text)) for text, m in named]
-
-
-def _open_wiki(args: argparse.Namespace) -> "Wiki":
-    from isdg.corpora.wikipedia.api import ApiWiki
-    from isdg.corpora.wikipedia.dump import DumpWiki
-
-    return DumpWiki(_dumps(args)) if args.dump else ApiWiki(args.api, args.contact)
+def _dump(text: str, default_lang: str) -> tuple[str, Path]:
+    named = re.fullmatch(f"({_CODE})=(.+)", text)
+    return (named[1], locate(named[2])) if named else (default_lang, locate(text))
 
 
 def _questions_from_links(
-    wiki: "Wiki", source: "CorpusStream", args: argparse.Namespace
-) -> "QuestionCandidates":
-    from isdg.corpora.wikipedia.links import follow_links, translate_questions
-    from isdg.translation import Translator
-
+    wiki: Wiki, source: CorpusStream, args: argparse.Namespace, dropped: Counter[str]
+) -> list[questions.Question]:
     lang, to = corpus_language(args.lang), corpus_language(args.to)
     translator = Translator(args.model, lang, to, **options.translation(args))
-    candidates = follow_links(wiki, source, args.lang, args.to, min_overlap=args.min_overlap)
-    return translate_questions(candidates, translator)
+    linked = questions.follow_links(wiki, source, args.lang, args.to, args.min_overlap, dropped)
+    return list(questions.translate_questions(linked, translator))
 
 
 def _nothing_left(dropped: Counter[str]) -> IsdgError:

@@ -1,6 +1,6 @@
 """Unpack a zip or a gzipped tar file without trusting its names or its size.
 
-Not with pooch, which overwrites files and, before Python 3.12, follows a tar file's `..` and links.
+pooch is not used, because it overwrites files and may follow a tar file's `..` and links.
 """
 
 import filecmp
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from isdg.core.display import printable, quoted
+from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.files import scratch_beside
 
@@ -33,10 +33,10 @@ def unpack(archive: Path, folder: Path) -> None:
             _extract(archive, scratch)
         except (IsdgError, zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
             raise IsdgError(
-                f"cannot unpack {printable(archive)}: {printable(error)}. "
-                "Delete it and download it again."
+                f"cannot unpack {archive}: {error}. Delete it and download it again."
             ) from None
-        _move_in(_unwrapped(scratch), folder)
+        entries = list(scratch.iterdir())
+        _move_in(entries[0] if len(entries) == 1 and entries[0].is_dir() else scratch, folder)
 
 
 def _extract(archive: Path, scratch: Path) -> None:
@@ -72,11 +72,6 @@ def _tar_members(archive: Path) -> Iterator[_Member]:
                 yield member.name, member.size, stream
 
 
-def _unwrapped(folder: Path) -> Path:
-    entries = list(folder.iterdir())
-    return entries[0] if len(entries) == 1 and entries[0].is_dir() else folder
-
-
 def _move_in(source: Path, folder: Path) -> None:
     moves = {
         path: folder / path.relative_to(source) for path in source.rglob("*") if path.is_file()
@@ -84,8 +79,7 @@ def _move_in(source: Path, folder: Path) -> None:
     for path, target in moves.items():
         if target.exists() and not filecmp.cmp(path, target, shallow=False):
             raise IsdgError(
-                f"{printable(target)} exists but is not the published file. "
-                "Move it away and run again."
+                f"{target} exists but is not the published file. Move it away and run again."
             )
     for path, target in moves.items():
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Publication:
-    """`files` maps each file's name under `address` to its checksum, where one is known."""
+    """A data set. `files` maps each file's name under `address` to its checksum, if known."""
 
     title: str
     licence: str

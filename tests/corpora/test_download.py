@@ -7,9 +7,13 @@ import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
 import pytest
+import requests
+from urllib3.exceptions import LocationParseError
 
+from isdg.core.errors import IsdgError
 from isdg.corpora import fetching
 from isdg.corpora.published import PUBLICATIONS
 
@@ -123,6 +127,21 @@ def test_a_failed_transfer_leaves_nothing(download, server, tmp_path, mishaps, m
 def test_a_mirror_must_be_an_address(isdg, tmp_path):
     status, _, err = isdg("download", "squad", "--dir", tmp_path, "--mirror", "nowhere")
     assert status == 1 and "not an http:// or https:// address" in err
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "attempts"),
+    [
+        (LocationParseError("label empty or too long"), "not an http", 1),
+        (requests.exceptions.SSLError("[SSL: CERTIFICATE_VERIFY_FAILED]"), "CA_BUNDLE", 1),
+        (requests.exceptions.SSLError("[SSL: UNEXPECTED_EOF_WHILE_READING]"), "keeps failing", 3),
+    ],
+)
+def test_only_a_temporary_failure_is_retried(error, message, attempts):
+    attempt = Mock(side_effect=error)
+    with pytest.raises(IsdgError, match=message):
+        fetching.with_retries(attempt, "the address", (0, 0), "")
+    assert attempt.call_count == attempts
 
 
 def test_a_wrong_checksum_is_refused_unless_waived(download, tmp_path):

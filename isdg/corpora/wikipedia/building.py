@@ -1,84 +1,86 @@
-"""From candidate questions to folders in XQA's format."""
+"""Select among the candidate questions, and write them as folders in XQA's format."""
 
 import logging
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from isdg.core.digests import draw_sample
-from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Document, Example, Gold
 from isdg.core.words import find_answers
 from isdg.corpora import open_corpus
 from isdg.corpora.folders import write_folder
-from isdg.corpora.wikipedia.codes import corpus_language
-from isdg.corpora.wikipedia.pages import Wiki, tidy_title
-from isdg.corpora.wikipedia.questions import Exclusions, Question, QuestionCandidates, plain_words
+from isdg.corpora.wikipedia.hooks import tidy_question
+from isdg.corpora.wikipedia.pages import Wiki, corpus_language, paragraphs
+from isdg.corpora.wikipedia.questions import Question, plain_words
 from isdg.corpora.xqa import splits_in
 
 log = logging.getLogger(__name__)
 
 _SPLIT = "train"
-_HEADING = re.compile(r"==.*==")
+_SAME_FACT = 0.5  # Jaccard similarity of the words of two questions with a common answer
 
 
-@dataclass
-class SelectedQuestions:
-    """The questions that will be written, each with its own article as its only context."""
+class Exclusions:
+    """The questions of dev and test sets, recognised even if they were cleaned another way."""
 
-    examples: list[Example]
-    documents: list[Document]
-    dropped: Counter[str]
-    answer_in_article: int = 0
+    def __init__(self, examples: Iterable[Example], lang: str) -> None:
+        self._lang = lang
+        self._questions: set[tuple[str, ...]] = set()
+        self._by_answer: defaultdict[tuple[str, ...], list[set[str]]] = defaultdict(list)
+        for example in examples:
+            words = plain_words(tidy_question(example.question), lang)
+            self._questions.add(words)
+            for answer in example.answers:
+                self._by_answer[plain_words(answer.text, lang)].append(set(words))
 
-
-def paragraphs(text: str, title: str) -> list[str]:
-    """An article's lines, without headings, and without the title that some dumps put on top."""
-    lines = [line for raw in text.splitlines() if (line := raw.strip())]
-    if lines and tidy_title(lines[0]) == title:
-        del lines[0]
-    return [line for line in lines if not _HEADING.fullmatch(line)]
-
-
-def select_questions(
-    wiki: Wiki,
-    candidates: QuestionCandidates,
-    code: str,
-    exclusions: Exclusions,
-    *,
-    require_answer: bool,
-) -> SelectedQuestions:
-    lang = corpus_language(code)
-    fresh = QuestionCandidates(dropped=Counter(candidates.dropped))
-    for outcome in _without_repeats(candidates.questions, exclusions, lang):
-        fresh.add(outcome)
-    texts = wiki.texts(code, [question.title for question in fresh.questions])
-    bodies = {title: "\n".join(paragraphs(texts.pop(title), title)[1:]) for title in sorted(texts)}
-    selected = SelectedQuestions(
-        [], [Document(*item) for item in bodies.items() if item[1]], fresh.dropped
-    )
-    for question in fresh.questions:
-        body = bodies[question.title]
-        answered = bool(find_answers(body, question.answers, lang))
-        if not body or (require_answer and not answered):
-            selected.dropped["answer-not-in-article" if body else "article-too-short"] += 1
-            continue
-        selected.answer_in_article += answered
-        selected.examples.append(
-            Example(
-                f"{_SPLIT}_{len(selected.examples)}",
-                question.text,
-                (body,),
-                tuple(Gold(answer) for answer in question.answers),
-                lang=lang,
-                sources=(question.title,),
-            )
+    def __contains__(self, question: Question) -> bool:
+        words = plain_words(tidy_question(question.text), self._lang)
+        return words in self._questions or any(
+            len(other.intersection(words)) >= _SAME_FACT * len(other.union(words))
+            for answer in question.answers
+            for other in self._by_answer.get(plain_words(answer, self._lang), ())
         )
-    return selected
+
+
+def without_repeats(
+    questions: Iterable[Question], exclusions: Exclusions, lang: str, dropped: Counter[str]
+) -> Iterator[Question]:
+    seen = set()
+    for question in questions:
+        key = (question.title, plain_words(question.text, lang))
+        if question in exclusions:
+            dropped["excluded"] += 1
+        elif key in seen:
+            dropped["duplicate"] += 1
+        else:
+            yield question
+        seen.add(key)
+
+
+def with_articles(
+    wiki: Wiki, questions: list[Question], code: str, require_answer: bool, dropped: Counter[str]
+) -> tuple[list[Example], list[Document], int]:
+    """Give each question its own article, without the first paragraph, as its only context.
+
+    Returns the examples, all articles, and the number of examples whose article has an answer.
+    """
+    lang, texts = corpus_language(code), wiki.texts(code, [one.title for one in questions])
+    bodies = {title: "\n".join(paragraphs(texts.pop(title), title)[1:]) for title in sorted(texts)}
+    examples: list[Example] = []
+    answered = 0
+    for one in questions:
+        body = bodies[one.title]
+        has_answer = bool(find_answers(body, one.answers, lang))
+        if not body or (require_answer and not has_answer):
+            dropped["answer-not-in-article" if body else "article-too-short"] += 1
+            continue
+        answered += has_answer
+        id_, golds = f"{_SPLIT}_{len(examples)}", tuple(map(Gold, one.answers))
+        examples.append(Example(id_, one.text, (body,), golds, lang=lang, sources=(one.title,)))
+    return examples, [Document(title, body) for title, body in bodies.items() if body], answered
 
 
 def write_sets(
@@ -90,7 +92,7 @@ def write_sets(
     inputs: Sequence[Path],
     overwrite: bool,
 ) -> dict[int, Path]:
-    """Write all questions, and the subsets that there are enough for. Each holds the smaller."""
+    """Write all questions and each subset that they can fill. A subset holds the smaller ones."""
     write = partial(write_folder, to="xqa", split=_SPLIT, inputs=inputs, overwrite=overwrite)
     earlier = _earlier_subsets(examples, folder, sizes)
     write(examples, folder)
@@ -104,14 +106,14 @@ def write_sets(
         write((example for example in examples if example.id in chosen), subsets[size])
     for part in earlier:
         log.warning(
-            f"warning: {printable(part)} is a subset from an earlier run, and is left as it "
-            "was. Delete it, or add its size to --subsets."
+            f"warning: {part} is a subset from an earlier run, and is left as it was. "
+            "Delete it, or add its size to --subsets."
         )
     return subsets
 
 
 def _earlier_subsets(examples: Sequence[Example], folder: Path, sizes: Sequence[int]) -> list[Path]:
-    """Those that stay. None may hold a question that is now dropped, as by a new --exclude."""
+    """List the earlier subsets that stay. Refuse one with a question that is now dropped."""
     rewritten = {str(size) for size in sizes if size <= len(examples)}
     parts = [part for part in sorted(folder.glob("*/")) if part.name.isdecimal()]
     earlier = [part for part in parts if part.name not in rewritten and splits_in(part)]
@@ -119,17 +121,7 @@ def _earlier_subsets(examples: Sequence[Example], folder: Path, sizes: Sequence[
     for part in earlier:
         if any(example.question not in questions for example in open_corpus(part)):
             raise IsdgError(
-                f"{printable(part)} is a subset from an earlier run, with questions that this run "
-                "leaves out. Delete it, or choose another folder; what was fetched is kept."
+                f"{part} is a subset from an earlier run, with questions that this run leaves out. "
+                "Delete it, or choose another folder; what was fetched is kept."
             )
     return earlier
-
-
-def _without_repeats(
-    questions: list[Question], exclusions: Exclusions, lang: str
-) -> Iterator[Question | str]:
-    seen = set()
-    for question in questions:
-        key = (question.title, plain_words(question.text, lang))
-        yield "excluded" if question in exclusions else "duplicate" if key in seen else question
-        seen.add(key)

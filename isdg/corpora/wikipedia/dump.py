@@ -9,17 +9,18 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from isdg.core.display import printable, quoted
+from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.files import atomic, cache_folder
 from isdg.core.fingerprints import file_stamp
-from isdg.core.reading import errors_in_file
+from isdg.core.reading import decode, errors_in_file, unpacked
 from isdg.core.store import text_key
 from isdg.corpora.wikipedia.pages import Page, Wiki, tidy_title
-from isdg.corpora.wikipedia.records import Record, records_at, scan
 
 log = logging.getLogger(__name__)
 
+_MAX_LINE_BYTES = 64 * 2**20
+_BOM = b"\xef\xbb\xbf"
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE pages (
@@ -27,11 +28,15 @@ _SCHEMA = """
     );
     CREATE INDEX redirects ON pages (lang, redirect) WHERE redirect IS NOT NULL;
 """
+_INSERT = """
+    INSERT OR IGNORE INTO pages
+    VALUES (:lang, :title, NULLIF(:redirect, ''), :disambiguation, :links, :file, :offset)
+"""
 _ONE = "SELECT * FROM pages WHERE lang = ? AND title = ?"
 
 
 class DumpWiki(Wiki):
-    """`files` pairs each path with the language of those of its pages that name none."""
+    """A wiki in `files`, which pairs each path with the language of its pages that name none."""
 
     def __init__(self, files: Sequence[tuple[str, Path]]) -> None:
         self._paths = [path for _, path in files]
@@ -52,21 +57,15 @@ class DumpWiki(Wiki):
 
     def texts(self, lang: str, titles: Iterable[str]) -> dict[str, str]:
         texts = dict.fromkeys(titles, "")
-        rows = [row for title in texts for row in self._select(_ONE, lang, title)]
-        return texts | {record.title: record.text for record in self._records(rows)}
+        return texts | {record["title"]: record["text"] for record in self._records(lang, texts)}
 
     def archive(self, lang: str, prefix: str) -> dict[str, str]:
         self._require(lang)
         prefix = tidy_title(prefix)
-        rows = self._select(
-            "SELECT * FROM pages WHERE lang = ? AND title >= ? AND title < ?",
-            *(lang, prefix, f"{prefix}\U0010ffff"),
-        )
-        titles = {self._page(lang, row["title"], None).title for row in rows}
-        records = self._records(
-            [row for title in titles for row in self._select(_ONE, lang, title)]
-        )
-        return dict(sorted((record.title, record.wikitext or record.text) for record in records))
+        query = "SELECT title FROM pages WHERE lang = ? AND title >= ? AND title < ?"
+        rows = self._select(query, lang, prefix, f"{prefix}\U0010ffff")
+        records = self._records(lang, {self._page(lang, title, None).title for (title,) in rows})
+        return dict(sorted((one["title"], one["wikitext"] or one["text"]) for one in records))
 
     def _page(self, lang: str, title: str, to: str | None) -> Page:
         passed, section = set(), False
@@ -92,10 +91,16 @@ class DumpWiki(Wiki):
         rows = self._select(_ONE, lang, title) or self._select(_ONE, lang, capitalised)
         return rows[0] if rows else None
 
-    def _records(self, rows: list[sqlite3.Row]) -> Iterator[Record]:
+    def _records(self, lang: str, titles: Iterable[str]) -> Iterator[dict[str, Any]]:
+        """Read the pages in file order, so that even a gzipped file takes one pass."""
+        rows = (row for title in titles for row in self._select(_ONE, lang, title))
         places = sorted((row["file"], row["offset"]) for row in rows)
-        for file, group in groupby(places, key=lambda place: place[0]):
-            yield from records_at(self._paths[file], [offset for _, offset in group])
+        for number, group in groupby(places, key=lambda place: place[0]):
+            path = self._paths[number]
+            with errors_in_file(path), path.open("rb") as raw, unpacked(raw) as file:
+                for _, offset in group:
+                    file.seek(offset)
+                    yield _record(file.readline(_MAX_LINE_BYTES))
 
     def _require(self, lang: str) -> None:
         if not self._select("SELECT 1 FROM pages WHERE lang = ? LIMIT 1", lang):
@@ -115,7 +120,7 @@ def _using_index(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, OSError) as error:
         raise IsdgError(
-            f"cannot use the dump's index, {printable(path)}: {error}. Delete it if it is damaged, "
+            f"cannot use the dump's index, {path}: {error}. Delete it if it is damaged, "
             "or set ISDG_CACHE to a folder on a local disk with free space."
         ) from error
 
@@ -136,14 +141,65 @@ def _build_index(files: Sequence[tuple[str, Path]], index: Path) -> None:
     with atomic(index) as scratch, closing(sqlite3.connect(scratch)) as database, database:
         database.executescript(_SCHEMA)
         for number, (lang, path) in enumerate(files):
-            for offset, record in scan(path):
-                row = (record.lang or lang, record.title, record.redirect or None)
-                rest = (record.disambiguation, json.dumps(record.links), number, offset)
-                insert = "INSERT OR IGNORE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)"
-                if not database.execute(insert, row + rest).rowcount:
-                    repeats, first = repeats + 1, first or record.title
+            for record in _scan(path):
+                record |= {"lang": record["lang"] or lang, "file": number}
+                if not database.execute(_INSERT, record).rowcount:
+                    repeats, first = repeats + 1, first or record["title"]
     if repeats:
         log.warning(
             f"warning: {repeats:,} pages repeat an earlier title and are ignored, first "
             f"{quoted(first)}. If the files differ in language, name each as LANG=FILE."
         )
+
+
+def _scan(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield each record, with its `offset` in the decompressed file."""
+    with errors_in_file(path), path.open("rb") as raw, unpacked(raw) as file:
+        offset = 0
+        for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
+            if line.removeprefix(_BOM).strip():
+                try:
+                    yield _record(line) | {"offset": offset}
+                except IsdgError as error:
+                    raise IsdgError(f"line {number} {error}") from None
+            offset += len(line)
+
+
+def _record(line: bytes) -> dict[str, Any]:
+    """Check one line of a dump, and return its values as the index stores them."""
+    row = _object(line)
+    record = {key: row.get(key) or "" for key in ("title", "text", "wikitext", "lang", "redirect")}
+    for key, value in record.items():
+        if not isinstance(value, str):
+            raise IsdgError(f'has a "{key}" that is not a string. Write it as one, or omit it.')
+    if not (title := tidy_title(record["title"])):
+        raise IsdgError('has no "title". Every page needs one.')
+    # Other dumps have a list of the page's own links under this key.
+    links = row["links"] if isinstance(row.get("links"), dict) else {}
+    if not all(isinstance(link, str | None) for link in links.values()):
+        raise IsdgError('has "links" of another form. Write them as {"de": "Title"}.')
+    if row.get("disambiguation") not in (None, True, False):
+        raise IsdgError('has a "disambiguation" that is neither true nor false. Correct it.')
+    return record | {
+        "title": title,
+        "lang": record["lang"].strip().lower(),
+        "redirect": tidy_title(record["redirect"]),
+        "disambiguation": bool(row.get("disambiguation")),
+        "links": json.dumps({code: link for code, link in links.items() if link}),
+    }
+
+
+def _object(line: bytes) -> dict[str, Any]:
+    try:
+        row = json.loads(decode(line), strict=False)
+        if b"\\ud" in line or b"\\uD" in line:
+            json.dumps(row, ensure_ascii=False).encode()
+    except (IsdgError, UnicodeError):
+        raise IsdgError("is not valid UTF-8. Save the dump as UTF-8, plain or gzipped.") from None
+    except (ValueError, RecursionError):
+        row = None
+    if not isinstance(row, dict):
+        raise IsdgError(
+            'is not a JSON object. A dump has one {"title": ..., "text": ...} on each line.'
+        )
+    return row

@@ -1,4 +1,4 @@
-"""The facts ("hooks") in the wikitext of a "Did you know" archive, as cloze questions."""
+"""Turn the facts ("hooks") in the wikitext of a "Did you know" archive into cloze questions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _RANGES = {"-", "–", "to", "and", "or", "by", "x"}
 
 @dataclass(frozen=True, slots=True)
 class Cloze:
-    """A hook with `QUERY` in the place of the link to `title`, which read as `label`."""
+    """A hook with `QUERY` in the place of the link to `title`, whose text was `label`."""
 
     question: str
     title: str
@@ -48,7 +48,7 @@ class _Piece:
 
 
 def read_hooks(wikitext: str) -> Iterator[Cloze | str]:
-    """A question for each article that a hook presents, or the reason why a hook gives none."""
+    """Yield a question for each article that a hook presents, or the reason why there is none."""
     # Apostrophes stay text, since one unclosed bold mark would otherwise swallow later lines.
     for line, framed in _lines(mwparserfromhell.parse(wikitext, skip_style_tags=True), False):
         hook = _Hook(line)
@@ -58,12 +58,12 @@ def read_hooks(wikitext: str) -> Iterator[Cloze | str]:
 
 
 def tidy_question(text: str) -> str:
-    """Without the opening "... that", a pointer to the picture, and soft hyphens."""
+    """Remove the opening "... that", a pointer to the picture, and soft hyphens."""
     return _PICTURE.sub("", _OPENING.sub("", " ".join(text.replace("\xad", "").split())))
 
 
 def _lines(code: Wikicode, framed: bool) -> Iterator[tuple[list[Node], bool]]:
-    """Each line, and whether it is in a list, a table cell or a template that stands alone."""
+    """Yield each line, and whether it is in a list, a table cell or a lone template."""
     lines: list[list[Node]] = [[]]
     for node in code.nodes:
         if isinstance(node, Text):
@@ -91,7 +91,7 @@ def _name(node: Node) -> str | None:
 
 
 class _Hook:
-    """A line as a reader sees it."""
+    """A line of wikitext, as the pieces of text that a reader sees."""
 
     def __init__(self, nodes: list[Node]) -> None:
         self.pieces: list[_Piece] = []
@@ -159,7 +159,7 @@ class _Hook:
 
 
 def _clozes(pieces: list[_Piece]) -> Iterator[Cloze | str]:
-    """The bold links are the subjects. Where nothing is bold, a hook's only link is."""
+    """Make a question of each bold link, or of the only link where nothing is bold."""
     if any(piece.bold and piece.text.strip() for piece in pieces):
         subjects = [piece.title for piece in pieces if piece.title and piece.bold]
     else:

@@ -12,7 +12,8 @@ import pytest
 
 from isdg.commands.wikipedia import DEFAULT_API
 from isdg.core.errors import IsdgError
-from isdg.corpora.wikipedia import connection
+from isdg.corpora import fetching
+from isdg.corpora.wikipedia import api as client
 from isdg.corpora.wikipedia.api import ApiWiki
 from isdg.corpora.wikipedia.dump import DumpWiki
 from isdg.corpora.wikipedia.pages import Page
@@ -26,7 +27,8 @@ TOWER = Page(
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waits = []
-    monkeypatch.setattr(connection, "sleep", waits.append)
+    for module in (client, fetching):
+        monkeypatch.setattr(module, "sleep", waits.append)
     return waits
 
 
@@ -118,31 +120,32 @@ def test_the_user_agent_says_who_asks(api, server):
     api.pages("de", ["Salzbahn"])
     (agent,) = server.agents
     assert agent.startswith("isdg-bot/") and "contact@example.org" in agent
-    odd = connection.user_agent(server.address, "https://example.org/Benutzer:Möwe\r\nX: 1")
+    odd = client.user_agent(server.address, "https://example.org/Benutzer:Möwe\r\nX: 1")
     assert odd.isascii() and odd.isprintable()
-    with closing(connection.Connection("")) as nameless, pytest.raises(IsdgError, match="403"):
-        next(nameless.query(server.address.format(lang="de"), {"titles": "Salzbahn"}))
+    api._session.headers["User-Agent"] = ""
+    with pytest.raises(IsdgError, match=r"403.*--contact"):
+        api.pages("de", ["Moorziege"])
 
 
 def test_only_ones_own_machine_is_asked_without_a_contact():
     assert DEFAULT_API == "https://{lang}.wikipedia.org/w/api.php"
     with pytest.raises(IsdgError, match="--contact"):
-        connection.user_agent(DEFAULT_API, " ")  # builds a string and sends nothing
-    assert "@" not in connection.user_agent("http://127.0.0.1/api.php", None)
+        client.user_agent(DEFAULT_API, " ")  # builds a string and sends nothing
+    assert "@" not in client.user_agent("http://127.0.0.1/api.php", None)
     with pytest.raises(IsdgError, match="--api"):
-        connection.user_agent("api.php", None)
+        client.user_agent("api.php", None)
 
 
 @pytest.mark.parametrize("contact", ["me", "Benutzer:Möwe", "me@home", "example.org", "https://"])
 def test_a_contact_must_be_an_address(contact):
     with pytest.raises(IsdgError, match="--contact your e-mail address"):
-        connection.user_agent(DEFAULT_API, contact)
+        client.user_agent(DEFAULT_API, contact)
 
 
 def test_requests_to_another_machine_stay_under_200_a_minute(api, server, waits, monkeypatch):
-    monkeypatch.setattr(connection, "_OWN_MACHINE", set())  # so the loopback server counts as one
+    monkeypatch.setattr(client, "_OWN_MACHINE", set())  # so the loopback server counts as one
     start = time.monotonic()
-    monkeypatch.setattr(connection, "monotonic", lambda: start + sum(waits))
+    monkeypatch.setattr(client, "monotonic", lambda: start + sum(waits))
     api.texts("de", ["Salzbahn", "Federsee"])
     api.texts("en", ["Argentia", "Wren"])
     assert len(server.requests) == 4 and waits == pytest.approx([0, 1 / 3, 1 / 3, 1 / 3])
@@ -177,7 +180,7 @@ def test_retries_end(api, server, waits, trouble):
 
 
 def test_a_silent_server_times_out(api, server, monkeypatch):
-    monkeypatch.setattr(connection, "_TIMEOUT", 0.01)
+    monkeypatch.setattr(client, "_TIMEOUT", 0.01)
     server.troubles = dict.fromkeys(range(100), ("silence", {}, ""))
     with pytest.raises(IsdgError, match="timed out"):
         api.pages("de", ["Salzbahn"])
@@ -235,7 +238,7 @@ def test_what_came_before_a_failure_is_kept(api, server):
 def test_format_1_of_the_cache_still_opens(cache, monkeypatch):
     """The fixture is never to be regenerated: it stands for the caches that users have."""
     shutil.copytree(Path(__file__).parents[2] / "fixtures" / "wikipedia-v1", cache)
-    monkeypatch.delattr(connection.Connection, "query")
+    monkeypatch.delattr(ApiWiki, "_query")
     wiki = ApiWiki("https://wiki.invalid/{lang}/api.php", "contact@example.org")
     found = wiki.pages("de", ["Turm von Skarv", "Anker"])
     assert list(found.values()) == [TOWER, Page("Anker", "disambiguation")]

@@ -5,11 +5,9 @@ import shutil
 
 import pytest
 
-from isdg.corpora import read_corpus
-from isdg.corpora.wikipedia import connection
-from isdg.corpora.wikipedia.building import paragraphs
-from isdg.corpora.wikipedia.pages import Page
-from isdg.corpora.wikipedia.subjects import choose_article
+from isdg.corpora import fetching, read_corpus
+from isdg.corpora.wikipedia.pages import Page, paragraphs
+from isdg.corpora.wikipedia.questions import choose_article
 from tests.support.toy_wiki import ARCHIVE, PAGES, api_error, page, serving, write_dump
 
 FERRY = "<Query> carried sheep across the strait?"
@@ -18,7 +16,7 @@ BELL = "the <Query> warns ships with a bell of glass?"
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(connection, "sleep", lambda seconds: None)
+    monkeypatch.setattr(fetching, "sleep", lambda seconds: None)
     with serving() as server:
         yield server
 
@@ -54,7 +52,7 @@ def links(isdg, tmp_path, monkeypatch):
         def translate(self, texts):
             return [f"{text} [{self.mark}]." for text in texts]
 
-    monkeypatch.setattr("isdg.translation.Translator", Translator)
+    monkeypatch.setattr("isdg.commands.wikipedia.Translator", Translator)
 
     def run(rows, *flags, out="out"):
         file = write_questions(tmp_path / "en", "train", rows)
