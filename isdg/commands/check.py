@@ -13,8 +13,8 @@ from isdg.core.errors import IsdgError
 from isdg.core.files import locate
 from isdg.core.schema import Example
 from isdg.corpora.corpus import find_source
-from isdg.corpora.notes import Note, ValidationReport
-from isdg.corpora.validation import usable_examples
+from isdg.corpora.fields import Columns
+from isdg.corpora.validation import Note, Notes, ParallelIds, usable_examples
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     path = locate(args.file)
-    source = find_source(path, columns=dict(args.columns or ()))
-    report = ValidationReport()
-    counts, unlabelled = _counts(usable_examples(source, report))
+    source = find_source(path, Columns(dict(args.columns or ())))
+    try:
+        counts, unlabelled = _counts(usable_examples(source, report := Notes()))
+    except ParallelIds:  # no fault of the file: other commands select one of its languages
+        counts, unlabelled = _counts(usable_examples(source, report := Notes(), any_ids=True))
     counts["questions"] += len(report.left_out)
     counts["scorer"] = source.scorer
     problems = report.unplaced + report.left_out
@@ -50,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _counts(examples: Iterable[Example]) -> tuple[dict[str, Any], list[str]]:
-    """With the ids of the unlabelled questions."""
+    """Return the counts, and the ids of the unlabelled questions."""
     counts = dict.fromkeys(("questions", "answered", "unanswerable"), 0)
     unlabelled = []
     contexts: set[int] = set()  # hashes, since a streamed file's texts may not fit in memory

@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _with_places(example: Example) -> Example:
-    """XQA's answers have no offsets, and the other formats need them."""
+    """Place XQA's answers, which lack the offsets that the other formats need."""
     answers = (place(gold, example.contexts[0])[0] for gold in example.answers)
     return replace(example, answers=tuple(answers))
 

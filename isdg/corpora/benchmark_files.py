@@ -33,7 +33,7 @@ _SQUAD = re.compile(r"(?:train|dev)-v(?:1\.1|2\.0)[.-]")
 
 
 def named_languages(path: Path) -> tuple[str | None, str | None]:
-    """The contexts' language, and the questions' if it is another, where a name gives them."""
+    """Return the languages in a published name: the contexts', and the questions' if different."""
     if mlqa := _MLQA.match(path.name):
         return mlqa[1], mlqa[2] if mlqa[2] != mlqa[1] else None
     if xquad := _XQUAD.match(path.name):
@@ -44,7 +44,7 @@ def named_languages(path: Path) -> tuple[str | None, str | None]:
 
 
 def tydi_languages(ids: Sequence[str]) -> dict[str, str]:
-    """The language of each id, if every one of them starts with a TyDi language's name."""
+    """Return the language of each id, if every id starts with a TyDi language's name."""
     if not all(id_.partition("-")[0] in TYDI_NAMES for id_ in ids):
         return {}
     return {id_: TYDI_NAMES[id_.partition("-")[0]] for id_ in ids}
@@ -53,7 +53,7 @@ def tydi_languages(ids: Sequence[str]) -> dict[str, str]:
 def identify(
     path: Path, rows: Sequence[Row], lang: str | None
 ) -> tuple[ScorerName, tuple[str | None, str | None]]:
-    """A file's default scorer, and the languages that it is in unless something says otherwise."""
+    """Return a file's default scorer, and the default languages of its contexts and questions."""
     named, first = named_languages(path), rows[0]
     if _MLQA.match(path.name) and named[0] in _MLQA_LANGUAGES:
         return "mlqa", named
@@ -71,14 +71,14 @@ def identify(
 
 
 def xqa_scorer(questions: str, lang: str | None) -> ScorerName:
-    """XQA's own scorer is for its cloze questions, in its languages. `questions` is their JSON."""
+    """Choose XQA's scorer for cloze questions in its languages. `questions` is their JSON."""
     declared = re.search(r'"lang": "([^"]+)"', questions)
     base = base_language(declared[1] if declared else lang)
     return "triviaqa" if QUERY in questions and base in {"", *_XQA_LANGUAGES} else "unicode"
 
 
 def _may_be_english(rows: Sequence[Row]) -> bool:
-    """False for another script, and for a long sample in which "the" is rare."""
+    """Text is not English if it is in another script, or is long and seldom has "the"."""
     sample = {str(row.get("context"))[:1000] for row in rows[:: max(1, len(rows) // 20)]}
     text = " ".join(sample).lower()
     words = text.split()

@@ -42,7 +42,10 @@ class MissingColumn(IsdgError):
 
 
 class Columns:
-    """`chosen` maps fields to the file's own names for them; an empty name means "none"."""
+    """Finds the fields among a file's columns or keys.
+
+    `chosen` maps fields to the file's own names for them. An empty name ignores that field.
+    """
 
     def __init__(
         self,
@@ -74,7 +77,7 @@ class Columns:
         return row
 
     def layout(self, names: tuple[str, ...]) -> list[tuple[str, int]]:
-        """Each field, with the index of a name that holds it."""
+        """Pair each field with the index of each name that holds it."""
         if names not in self._layouts:
             self._layouts[names] = self._match(names)
         return self._layouts[names]
@@ -86,7 +89,7 @@ class Columns:
         return False
 
     def find_header(self, lines: Iterable[tuple[Place, tuple[str, ...]]]) -> Place | None:
-        """The place of the first header. "Questions" alone is a title if a header follows it."""
+        """Find the first header's place. "Questions" alone is a title if a header follows it."""
         title = None
         for place, names in lines:
             if self.is_header(names):
@@ -100,7 +103,7 @@ class Columns:
         return any(field in dict(layout) for layout in self._layouts.values())
 
     def false_languages(self, values: Iterable[Any]) -> set[str]:
-        """The values to ignore in a column headed `language`, which may be about something else.
+        """Find the values to ignore in a `language` column, which may be about something else.
 
         If most of them name no language, `Java` is not taken for Javanese either.
         """
@@ -124,12 +127,12 @@ class Columns:
         return false
 
     def check_found(self) -> None:
-        """Once a file is read: raise IsdgError if it lacks a column that is needed or chosen."""
+        """Raise IsdgError if the file, once read, lacked a column that is needed or chosen."""
         if self._lacking(self._layouts):
             raise self._error(list(self._layouts))
 
     def no_header(self) -> IsdgError:
-        """For a table in which `is_header` found none."""
+        """Make the error for a table in which `is_header` accepted no row."""
         return self._error([self._rejected])
 
     def _lacking(self, headers: Iterable[tuple[str, ...]]) -> list[str]:
@@ -164,7 +167,7 @@ class Columns:
             return next(filter(None, ranks), [])
 
         places = {field: first(spellings) for field, spellings in _SPELLINGS.items()} | places
-        # Haystack's tables call the answer `text`, where Label Studio's call the context so.
+        # Haystack's tables call the answer `text`, which is the context in Label Studio's.
         if places["answer_start"] and not places["answer"] and "answer" not in self.chosen:
             places["answer"] = [i for i in first("text") if i not in places["context"]]
         return [(field, index) for field, indices in places.items() for index in indices]
@@ -174,7 +177,7 @@ class Columns:
 
 
 def _key(name: str) -> str:
-    """Case, spaces and punctuation do not matter."""
+    """Reduce a name so that its case, spaces and punctuation do not matter."""
     return re.sub(r"[\W_]", "", name[:100]).lower()
 
 
@@ -188,5 +191,5 @@ def _is_language(text: str) -> bool:
 
 
 def as_name(value: Any) -> str:
-    """A document's name. It is only a label, so a faulty one never costs a question."""
+    """Read a document's name. It is only a label, so a faulty one is mended and not refused."""
     return value.strip().encode(errors="replace").decode() if isinstance(value, str) else ""

@@ -1,4 +1,4 @@
-"""Fill an output folder: a subfolder for each language if there are several, and nothing lost."""
+"""Write questions into a folder, with a subfolder for each language if there are several."""
 
 import logging
 import shutil
@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 
-from isdg.core.display import printable
 from isdg.core.files import atomic, scratch_beside
 from isdg.core.outputs import Outputs
 from isdg.core.schema import Example
@@ -34,7 +33,7 @@ def write_folder(
 ) -> dict[Path, int]:
     """Write in one pass, and return the number of questions in each folder.
 
-    Files take their places only once all are whole, and all may by the rule of `Outputs`.
+    The files are moved into place only once all are whole and `Outputs` allows them all.
     """
     writing.check_split(split)
     outputs = Outputs(inputs=inputs, overwrite=overwrite)
@@ -54,7 +53,7 @@ def write_folder(
         for file, target in moves.items():
             with atomic(target) as new:
                 shutil.move(file, new)
-    if overwrite:
+    if overwrite and moves:
         _warn_of_leftovers(folder, set(moves.values()), outputs)
     return {place: counts[lang] for lang, place in places.items()}
 
@@ -75,14 +74,12 @@ def _write_languages(
 
 
 def _warn_of_leftovers(folder: Path, written: set[Path], outputs: Outputs) -> None:
-    """An earlier run may have had other languages, and so other places for the same files."""
-    name = min((file.name for file in written), default=None)
-    if name is None:
-        return
+    """Name the files that an earlier run, with other languages, wrote to other places."""
+    name = min(file.name for file in written)
     nested = (file for file in sorted(folder.glob(f"*/{name}")) if folder_language(file))
     for file in (folder / name, *nested):
         if file.exists() and file not in written and not outputs.is_input(file):
-            log.warning(f"warning: {printable(file)} is not from this run, and is left as it was.")
+            log.warning(f"warning: {file} is not from this run, and is left as it was.")
 
 
 def _remove_if_empty(folder: Path) -> None:

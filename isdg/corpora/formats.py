@@ -22,7 +22,7 @@ _SHAPES = "Give SQuAD JSON, or one object per question with `question` and `cont
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:
-    """`book.xlsx#dev` is the sheet `dev` of that workbook."""
+    """Split `book.xlsx#dev` into the workbook and its sheet `dev`."""
     named = re.fullmatch(r"(.+\.xls[xm])#(.+)", path.name, re.IGNORECASE)
     return (path.with_name(named[1]), named[2]) if named and not path.exists() else (path, None)
 
@@ -37,7 +37,7 @@ def read_rows(path: Path, sheet: str | None, columns: Columns) -> Iterator[Row]:
 
 
 def read_contents(path: Path, sheet: str | None, columns: Columns) -> Table | bytes | str:
-    """The table of a workbook, CSV or TSV file; the bytes of Parquet; or the text of JSON."""
+    """Return a workbook, CSV or TSV file as a table, Parquet as bytes, and JSON as text."""
     data = read_bytes(path)
     if data.startswith(b"PAR1"):
         return data
@@ -54,32 +54,32 @@ def read_contents(path: Path, sheet: str | None, columns: Columns) -> Table | by
 
 
 def record_rows(records: Iterable[Any], columns: Columns) -> Iterator[Row]:
-    """The rows of records that are shaped as in JSON. A record of nulls is a blank row."""
+    """Make rows of records that are shaped as in JSON, and skip a record of nulls."""
     rows = (row for record in records for row in _json_rows(record, columns))
     return (row for row in rows if row.keys() - {"title"})
 
 
 def holds_questions(path: Path, name: str | None = None) -> bool:
-    """False for a sound file with no column or key of questions. name: that column's, if given"""
+    """Whether a file has a column or key of questions, by this `name` if one is given."""
     columns = Columns({"question": name} if name else None, needed=("question",))
     try:
         for row in read_rows(path, None, columns):
             if columns.has("question") or getattr(row.get("fault"), "kind", "") == "bad-json":
                 return True
-    except (IsdgError, OSError) as error:  # whoever reads the file reports other faults
+    except (IsdgError, OSError) as error:  # a damaged file counts, so that reading reports it
         return not isinstance(error, MissingColumn)
     return False
 
 
 def without_count(record: dict[str, Any]) -> dict[str, Any]:
-    """Beside SQuAD's `data`, `paragraphs` or `qas`, a key `questions` holds no question."""
+    """Drop a key `questions` beside SQuAD's `data`, `paragraphs` or `qas`: it is a count."""
     if "questions" in record and any(isinstance(record.get(key), list) for key in NESTING_KEYS):
         return {key: value for key, value in record.items() if key != "questions"}
     return record
 
 
 def json_values(text: str, number: type[str] = str) -> Iterator[tuple[Any, str]]:
-    """A document's one value, or each line's, with its text; for a faulty line, a QuestionError."""
+    """Yield the one value or each line's, with its text. A faulty line gives a QuestionError."""
     try:
         yield parse_json(text, number=number), text
         return
@@ -95,7 +95,7 @@ def json_values(text: str, number: type[str] = str) -> Iterator[tuple[Any, str]]
 
 
 def _is_json_lines(text: str) -> bool:
-    """One of the first two lines is a whole value; the other may be the broken one."""
+    """Whether either of the first two lines is a whole value. The other may be broken."""
     lines = [line[0].strip("\ufeff \t") for line in islice(_LINE.finditer(text), 2)]
     return (
         len(lines) == 2
@@ -146,7 +146,7 @@ def _paragraph_rows(paragraph: dict[str, Any], columns: Columns) -> Iterator[Row
 
 
 def _mrqa_answers(detected: Any, accepted: Any) -> Row:
-    """`detected_answers` have places. `answers` are all that score, in the context or not."""
+    """MRQA's `detected_answers` have places, and its other `answers` count only in scoring."""
     try:
         placed = [
             {"text": one["text"], "answer_start": spans[0][0] if spans else None}
@@ -164,7 +164,7 @@ def _fault(message: str) -> Row:
 
 
 def parquet_records(data: bytes, columns: Columns | None = None) -> Iterator[dict[str, Any]]:
-    """With every column, or only those that hold fields."""
+    """Yield Parquet's records. Given `columns`, only the columns that hold fields are read."""
     import pyarrow
     import pyarrow.parquet
 

@@ -1,6 +1,6 @@
 """Rows that a program holds: a `datasets.Dataset`, a pandas DataFrame or a list of dicts.
 
-Each is known by its methods, so that neither library is imported.
+Each kind is recognised by its methods, so that neither library is imported.
 """
 
 import math
@@ -20,7 +20,7 @@ def is_table(value: object) -> bool:
 
 
 def memory_rows(data: Any, columns: Columns) -> Iterator[Row]:
-    """The rows that the same records give in a file."""
+    """Yield the rows that the same records would give in a file."""
     return record_rows((_as_in_json(record, columns) for record in _records(data)), columns)
 
 
@@ -48,7 +48,7 @@ def _as_in_json(record: Any, columns: Columns) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """Arrays and tensors become lists, and each spelling of a missing value None."""
+    """Arrays and tensors become lists, and every kind of missing value becomes None."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""Label Studio's exports. Its JSON is turned into what its JSON-MIN and CSV hold: a flat record."""
+"""Read Label Studio's exports, by turning its JSON into the flat records of its CSV."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ def is_task(value: dict[str, Any]) -> bool:
 
 
 def flat_records(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """One for each annotation, with results under their tags' names. Predictions are ignored."""
+    """Yield a record per annotation, with results under their tags' names, and no predictions."""
     data = {"id": task.get("id")} | task["data"]
     annotations = [
         annotation

@@ -18,7 +18,7 @@ _FOLDER = re.compile(r"[a-z]{2}(?:[-_](?:han[st]|latn|cyrl|arab))?")
 
 
 def folder_language(path: Path) -> str | None:
-    """The language whose two-letter code or English name a file's folder has.
+    """Return the language if a file's folder has its two-letter code or English name.
 
     Longer codes do not count: `dev` and `out` are both in ISO 639-3.
     """
@@ -35,7 +35,7 @@ def folder_language(path: Path) -> str | None:
 
 
 def warn_of_other_language(paths: Iterable[Path], lang: str | None) -> None:
-    """For further files, which take a command's `lang` although the user never gave it for them."""
+    """Warn if an extra file, which takes the command's `lang`, is named for another language."""
     for path in paths if lang else ():
         named = named_languages(path)[0] or folder_language(path)
         if named and base_language(named) != base_language(language_code(lang)):

@@ -10,10 +10,11 @@ from unicodedata import category, normalize
 from isdg.core import limits
 from isdg.core.display import quoted
 from isdg.core.schema import Gold
-from isdg.corpora.notes import AMBIGUOUS, NOT_FOUND, Finding
 
 Span = tuple[int, int]
+Finding = tuple[str, str]  # the kind and the message of a repair or a problem
 
+NOT_FOUND, AMBIGUOUS = "answer-not-found", "ambiguous-offset"
 UNREADABLE = -2  # an offset that is given, but is not a whole number
 
 _INSIDE_NUMBER = re.compile(r"(?<=\d)[.,]?\d|(?<=\d[.,])\d")
@@ -21,7 +22,7 @@ _JOINERS = "[-‐‑–/'’]"
 _JOINED_BEFORE = re.compile(rf"(?<=\w{_JOINERS})|(?<=[-–−+±])\d")
 _JOINED_AFTER = re.compile(rf"{_JOINERS}\w")
 _LOOK_ALIKES = str.maketrans("İı‘’“”", "ii''\"\"")
-# Other ways to count: each kind's wording, and how long it takes a piece of text to be.
+# Other ways to count an offset: the words for each, and the length that it gives a text.
 _COUNTS: dict[str, tuple[str, Callable[[str], int]]] = {
     "byte-offset": ("counts UTF-8 bytes", lambda text: len(text.encode())),
     "utf16-offset": ("counts UTF-16 units", lambda text: len(text.encode("utf-16-le")) // 2),
@@ -34,9 +35,9 @@ _COUNTS: dict[str, tuple[str, Callable[[str], int]]] = {
 
 
 def place(answer: Gold, context: str) -> tuple[Gold, list[Finding]]:
-    """The answer as an exact slice of the context with no outer space, and what that took.
+    """Make the answer an exact slice of the context without outer space, and list the repairs.
 
-    Where there is no such slice, or no telling which, it is the answer without a `start`.
+    If there is no such slice, or several are plausible, the answer comes back without a `start`.
     """
     text, stated = answer.text.strip(), answer.start
     if stated is None:
@@ -56,10 +57,10 @@ def place(answer: Gold, context: str) -> tuple[Gold, list[Finding]]:
 
 
 def look_up(text: str, context: str) -> list[Span]:
-    """The best places for an answer that has no offset.
+    """Find the best places for an answer that has no offset.
 
-    Whole words as they are written; else in another case, spacing or Unicode form; else a part of
-    a word, at its start if possible. Never a part of a number, or of a letter with its marks.
+    Whole words as written are best, then whole words in another case, spacing or Unicode form,
+    then a word's start, then any part of a word. No place cuts a number, or a letter's marks off.
     """
     start = context.find(text)
     span = start, start + len(text)
@@ -129,13 +130,13 @@ def _not_found(text: str, context: str) -> Finding:
 
 
 def _recounted(stated: int, context: str, length: Callable[[str], int]) -> int | None:
-    """The character that lies at `stated` by another count, if one does."""
+    """Find the character that lies at `stated` by another count, if one does."""
     start = bisect_right(range(len(context) + 1), stated, key=lambda i: length(context[:i])) - 1
     return start if length(context[:start]) == stated else None
 
 
 def _occurrences(text: str, context: str) -> list[Span]:
-    """Wherever the context has the text, whatever their case, spacing and Unicode form."""
+    """Find the text in the context, in any case, spacing and Unicode form."""
     wanted = "".join(map(_fold, text))
     folded, ends = _folded(context)
     spans = {}
@@ -155,7 +156,7 @@ def _find_all(part: str, text: str) -> Iterator[int]:
 
 @lru_cache(maxsize=1)
 def _folded(context: str) -> tuple[str, list[int]]:
-    """The folded text, and how much of it lies before each character of the context."""
+    """Return the folded context, and how much of it lies before each original character."""
     pieces = list(map(_fold, context))
     return "".join(pieces), list(accumulate(map(len, pieces), initial=0))
 
@@ -166,13 +167,13 @@ def _fold(char: str) -> str:
 
 
 def _is_cut(span: Span, context: str) -> bool:
-    """Whether a span ends inside a number, or parts a letter from its marks."""
+    """Whether a span ends inside a number, or separates a letter from its marks."""
     after = context[span[1] : span[1] + 1] or " "
     return category(after)[0] == "M" or any(_INSIDE_NUMBER.match(context, at) for at in span)
 
 
 def _is_joined(span: Span, context: str) -> bool:
-    """As the 5 in `-5`, the 19 in `COVID-19`, the km in `km/h` and the Ana in `Ana's` are."""
+    """Whether a sign joins the span to more text, as in `-5`, `COVID-19`, `km/h` or `Ana's`."""
     return bool(_JOINED_BEFORE.match(context, span[0]) or _JOINED_AFTER.match(context, span[1]))
 
 

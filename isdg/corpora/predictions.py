@@ -8,7 +8,7 @@ from isdg.core.reading import errors_in_file, parse_json, read_text
 
 
 def read_predictions(path: Path) -> dict[str, str]:
-    """`null` is read as the empty answer."""
+    """A prediction of `null` is read as the empty answer."""
     with errors_in_file(path):
         try:
             value = parse_json(read_text(path))

@@ -1,32 +1,33 @@
-"""From rows to records, for the formats that give a question one context and are read whole."""
+"""Make records of the formats that give a question one context and are read whole."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice, repeat
+from itertools import accumulate, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from isdg.core import limits
 from isdg.core.errors import IsdgError, QuestionError
 from isdg.core.languages import language_code
 from isdg.core.reading import errors_in_file
-from isdg.core.schema import Example, Gold
-from isdg.corpora.articles import Article, articles_of
+from isdg.core.schema import Gold
 from isdg.corpora.benchmark_files import identify, tydi_languages
 from isdg.corpora.fields import Columns, Row, as_name
 from isdg.corpora.formats import read_rows, split_sheet
 from isdg.corpora.in_memory import memory_rows
-from isdg.corpora.notes import BLANK_ANSWER, Finding
-from isdg.corpora.offsets import place
-from isdg.corpora.validation import Record, Source
+from isdg.corpora.offsets import Finding, place
+from isdg.corpora.validation import BLANK_ANSWER, Content, Record, Source
 from isdg.corpora.values import as_text, is_impossible, stated_answers
 
 
-def source(
-    path: Path, lang: str | None, columns: Columns, *, articles: bool, data: Any = None
-) -> Source:
-    """The questions of a file, or those of `data` in memory, which `path` then only names."""
+class _Article(NamedTuple):
+    text: str
+    starts: dict[str, int]  # of each paragraph
+
+
+def source(path: Path, lang: str | None, columns: Columns, articles: bool, data: Any) -> Source:
+    """Read the rows of a file, or those of `data` in memory, which `path` then only names."""
     path, sheet = split_sheet(path)
     with errors_in_file(path):
         found = read_rows(path, sheet, columns) if data is None else memory_rows(data, columns)
@@ -69,7 +70,7 @@ def _complete_languages(rows: list[Row]) -> bool:
 
 
 def _tell_documents_apart(rows: list[Row]) -> None:
-    """Haystack gives a question one id, however many documents it is asked of."""
+    """Add the document to the id where Haystack asks one question of several documents."""
     named = [row for row in rows if row.get("document_id") and isinstance(row.get("id"), str)]
     documents: dict[tuple[str, str], set[str]] = {}
     for row in named:
@@ -82,20 +83,14 @@ def _tell_documents_apart(rows: list[Row]) -> None:
 def _records(rows: list[Row], articles: bool) -> Iterator[Record]:
     # An empty list means "no answer" only in a file that has answers; a test set has none at all.
     has_labels = any(map(_is_labelled, rows))
-    wholes = articles_of(rows) if articles else [None] * len(rows)
+    wholes = _articles(rows) if articles else [None] * len(rows)
     for index, group in _grouped(rows).items():
-        row = group[0]
-        yield Record(
-            f"row-{index + 1}",
-            row.get("fault") or partial(_example, group, has_labels, wholes[index]),
-            id=row.get("id"),
-            lang=row.get("lang"),
-            question_lang=row.get("question_lang"),
-        )
+        read = partial(_content, group, has_labels, wholes[index])
+        yield Record(f"row-{index + 1}", group[0], read)
 
 
 def _grouped(rows: list[Row]) -> dict[int, list[Row]]:
-    """Tables give a question with several answers as several rows. Keyed by the first's index."""
+    """Group the rows that give one question several answers, under the first row's index."""
     groups: dict[int, list[Row]] = {}
     firsts: dict[str, int] = {}
     for index, row in enumerate(rows):
@@ -118,13 +113,9 @@ def _is_labelled(row: Row) -> bool:
     return False
 
 
-def _example(
-    rows: list[Row],
-    has_labels: bool,
-    article: Article | None,
-    findings: list[Finding],
-    **identity: Any,
-) -> Example:
+def _content(
+    rows: list[Row], has_labels: bool, article: _Article | None, findings: list[Finding]
+) -> Content:
     question = as_text("question", rows[0].get("question"))
     context = as_text("context", rows[0].get("context"))
     limits.check_text(question, context)
@@ -140,16 +131,17 @@ def _example(
     if len(rows) > 1:
         answers = list(dict.fromkeys(answers))
         message = "it is given again with the same id and text; kept once, with all its answers."
-        findings += repeat(("repeated-question", message), len(rows) - 1)
-    example = Example(
-        question=question,
-        contexts=(context,),
-        answers=tuple(answers),
-        unanswerable=impossible or (is_empty and has_labels and not answers),
-        sources=(title,) if (title := as_name(rows[0].get("title"))) else (),
-        **identity,
-    )
-    return article.around(example) if article else example
+        findings += [("repeated-question", message)] * (len(rows) - 1)
+    if article:
+        try:
+            limits.check_text(question, article.text)
+        except QuestionError as error:
+            raise QuestionError(error.kind, f"with its whole article, {error}") from None
+        context, shift = article.text, article.starts[context]
+        answers = [a if a.start is None else Gold(a.text, a.start + shift) for a in answers]
+    unanswerable = impossible or (is_empty and has_labels and not answers)
+    sources = (title,) if (title := as_name(rows[0].get("title"))) else ()
+    return Content(question, (context,), tuple(answers), unanswerable, sources)
 
 
 def _placed(stated: list[Gold], context: str, findings: list[Finding]) -> list[Gold]:
@@ -169,3 +161,32 @@ def _aliases(values: list[Any], placed: list[Gold]) -> list[Gold]:
     limits.check_unicode("answer", "".join(texts))
     known = {"", *(gold.text for gold in placed)}
     return [Gold(text) for text in texts if text not in known]
+
+
+def _articles(rows: list[Row]) -> list[_Article]:
+    """Find each row's article: its entry of SQuAD's `data`, or else all rows with its title."""
+    keys = list(map(_article_key, rows))
+    paragraphs: dict[Hashable, list[object]] = {}
+    for key, row in zip(keys, rows, strict=True):
+        if key not in paragraphs:
+            paragraphs[key] = list(row.get("article", ()))
+        paragraphs[key].append(row.get("context"))
+    articles = {key: _joined(texts) for key, texts in paragraphs.items()}
+    return [articles[key] for key in keys]
+
+
+def _article_key(row: Row) -> Hashable:
+    if "article" in row:
+        return id(row["article"])
+    title = as_name(row.get("title"))
+    return (title, str(row.get("lang"))) if title else str(row.get("context"))
+
+
+def _joined(paragraphs: list[object]) -> _Article:
+    texts: dict[str, None] = {}
+    for paragraph in paragraphs:
+        with suppress(QuestionError):
+            texts[as_text("context", paragraph)] = None
+    texts.pop("", None)
+    starts = accumulate((len(text) + 1 for text in texts), initial=0)
+    return _Article("\n".join(texts), dict(zip(texts, starts, strict=False)))

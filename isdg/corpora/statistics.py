@@ -37,7 +37,7 @@ class _Document(NamedTuple):
 
 
 def measure(examples: Iterable[Example]) -> dict[str, dict[str, float | None]]:
-    """For each language, its number of questions and the mean of each of `MEASURES`.
+    """Return each language's number of questions, and its mean of each of `MEASURES`.
 
     A measure is None where no question has what it needs, such as an answer.
     """
@@ -113,7 +113,7 @@ def _analyse(text: str, lang: str | None) -> _Document:
 
 
 def _window(text: str, place: _Place, lang: str | None) -> set[str]:
-    """The lower-cased words that lie wholly within the window around an answer."""
+    """Return the lower-cased words that lie wholly within the window around an answer."""
     left, right = place.start - WINDOW // 2, place.end + WINDOW // 2
     origin = max(left - WINDOW // 2, 0)  # a margin, so that a cut word is not taken for a whole one
     part = text[origin : right + WINDOW // 2]
@@ -125,7 +125,7 @@ def _window(text: str, place: _Place, lang: str | None) -> set[str]:
 
 
 def _is_easy(content: set[str], documents: list[_Document], places: set[_Place]) -> bool:
-    """Whether an answer starts in the first of the sentences with the most of `content`."""
+    """Whether an answer starts in the first sentence that has the most words of `content`."""
     overlaps = (
         (len(content & words), number, span)
         for number, document in enumerate(documents)

@@ -8,12 +8,12 @@ from typing import Any
 
 from isdg.core import limits
 from isdg.core.errors import QuestionError
-from isdg.core.reading import filled_lines, opening, parse_json
-from isdg.core.schema import Example, Gold
+from isdg.core.reading import filled_lines, opening
+from isdg.core.schema import Gold
 from isdg.corpora.benchmark_files import TYDI_NAMES
-from isdg.corpora.fields import as_name
-from isdg.corpora.notes import NO_DOCUMENTS, Finding
-from isdg.corpora.validation import Record, Source
+from isdg.corpora.fields import Row, as_name
+from isdg.corpora.offsets import Finding
+from isdg.corpora.validation import NO_DOCUMENTS, Content, Record, Source, json_row
 from isdg.corpora.values import as_text
 
 YES_NO = "yes-no"
@@ -32,24 +32,18 @@ def source(path: Path) -> Source:
 
 
 def _records(path: Path) -> Iterator[Record]:
+    fault = (
+        "there is no object with `question_text` and `document_plaintext`, as TyDi QA's lines "
+        "are. Correct or remove it."
+    )
     for number, (line, text) in enumerate(filled_lines(path), 1):
-        try:
-            row = parse_json(text, line)
-            if not isinstance(row, dict) or not {"question_text", "document_plaintext"} <= set(row):
-                raise QuestionError(
-                    "bad-row",
-                    "there is no object with `question_text` and `document_plaintext`, as TyDi "
-                    "QA's lines are. Correct or remove it.",
-                )
-        except QuestionError as error:
-            yield Record(f"row-{number}", error, line=line)
-            continue
+        row = json_row(text, line, {"question_text", "document_plaintext"}, fault)
         lang = TYDI_NAMES.get(str(row.get("language"))) or row.get("language")
-        build, id_ = partial(_example, row), row.get("example_id")
-        yield Record(f"row-{number}", build, id=id_, lang=lang, question_lang=lang, line=line)
+        row |= {"id": row.get("example_id"), "lang": lang, "question_lang": lang}
+        yield Record(f"row-{number}", row, partial(_content, row), line)
 
 
-def _example(row: dict[str, Any], repairs: list[Finding], **identity: Any) -> Example:
+def _content(row: Row, repairs: list[Finding]) -> Content:
     question = as_text("question_text", row["question_text"])
     context = as_text("document_plaintext", row["document_plaintext"])
     limits.check_question(question)
@@ -66,19 +60,11 @@ def _example(row: dict[str, Any], repairs: list[Finding], **identity: Any) -> Ex
         message = f"its answer is {' or '.join(said)}, which is no span; read as unanswerable."
         repairs.append((YES_NO, message))
     sources = (title,) if (title := as_name(row.get("document_title"))) else ()
-    unanswerable = bool(spans) and not answers
-    return Example(
-        question=question,
-        contexts=(context,),
-        answers=answers,
-        unanswerable=unanswerable,
-        sources=sources,
-        **identity,
-    )
+    return Content(question, (context,), answers, bool(spans) and not answers, sources)
 
 
 def _annotations(annotations: Any) -> tuple[list[tuple[int, int]], set[str]]:
-    """Each annotation's range of bytes, and the verdicts among them."""
+    """Return each annotation's range of bytes, and the annotations' yes-or-no verdicts."""
     try:
         minimal = [annotation["minimal_answer"] for annotation in annotations]
         spans = [(int(m["plaintext_start_byte"]), int(m["plaintext_end_byte"])) for m in minimal]
@@ -107,7 +93,7 @@ def _gold(data: bytes, start: int, end: int, repairs: list[Finding]) -> Gold:
 
 
 def _boundary(data: bytes, offset: int, step: int) -> int:
-    """The nearest offset in one direction that does not point at a continuation byte."""
+    """Move an offset by steps until it does not point inside a UTF-8 character."""
     while offset < len(data) and data[offset] & 0xC0 == 0x80:
         offset += step
     return offset

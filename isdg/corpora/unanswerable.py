@@ -1,4 +1,4 @@
-"""Making unanswerable questions, by asking a question of a passage next to its own."""
+"""Make unanswerable questions, by asking a question of a passage next to its own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ _REACH = 3
 
 
 def unanswerable_copies(examples: Sequence[Example], count: int) -> list[Example]:
-    """Up to `count` of the questions, each with the nearest passage that lacks its answer."""
+    """Copy up to `count` questions, each with the nearest passage that lacks its answer."""
     passages = [list(own) for _, own in groupby(examples, key=lambda one: one.contexts)]
     copies = {}
     for number, own in enumerate(passages):

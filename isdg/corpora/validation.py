@@ -1,33 +1,72 @@
-"""The one pass from any format's records to examples: ids, languages, and notes on faults."""
+"""Turn any format's records into examples: check ids and languages, and note each fault."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from isdg.core import limits
-from isdg.core.display import printable
+from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError, QuestionError
 from isdg.core.languages import is_same_language, language_code, selects
-from isdg.core.schema import Example, ScorerName
-from isdg.corpora.notes import NO_ANSWER, Finding, Note, ValidationReport
+from isdg.core.reading import parse_json
+from isdg.core.schema import Example, Gold, ScorerName
+from isdg.corpora.fields import Row
+from isdg.corpora.offsets import AMBIGUOUS, NOT_FOUND, Finding
 from isdg.corpora.values import as_text
 
 Languages = tuple[str | None, str | None]  # of the contexts, and of the questions
+
+NO_ANSWER = "no-answer"
+NO_DOCUMENTS = "no-documents", "it has no document with text; kept, with an empty one."
+BLANK_ANSWER = "blank-answer", "a blank answer among others was dropped."
+
+
+class ParallelIds(IsdgError):
+    """A file uses its ids in several languages, and none was selected."""
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A repair made to a question, or a problem with it. `kind` is a stable name to count by."""
+
+    id: str
+    kind: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"question {quoted(self.id)}: {self.message}"
+
+
+@dataclass
+class Notes:
+    """The notes of one pass through a file, in the file's order."""
+
+    repairs: list[Note] = field(default_factory=list)
+    unplaced: list[Note] = field(default_factory=list)
+    left_out: list[Note] = field(default_factory=list)
+
+
+class Content(NamedTuple):
+    """The fields of an Example that each format reads in its own way."""
+
+    question: str
+    contexts: tuple[str, ...]
+    answers: tuple[Gold, ...]
+    unanswerable: bool
+    sources: tuple[str, ...]
 
 
 class Record(NamedTuple):
     """A question whose values are not yet checked.
 
-    build: makes its Example, given a list to add Findings to and the keywords `id`, `lang` and
-           `question_lang`; or else why the row could not be read
+    row:  has its `id`, `lang` and `question_lang`, or else its `fault`
+    read: checks the other values, and adds each repair to the list that it is given
     """
 
     default_id: str
-    build: Callable[..., Example] | QuestionError
-    id: Any = None
-    lang: Any = None
-    question_lang: Any = None
+    row: Row
+    read: Callable[[list[Finding]], Content]
     line: int | None = None
 
 
@@ -36,9 +75,9 @@ class Source:
     """What a format knows about a file.
 
     named:        the languages that its name or folder gives
-    multilingual: its rows declare several languages, so a blank one cannot be guessed
-    streamed:     `records` reads the file anew each time
-    in_memory:    the rows are from a program, and `files` only names them
+    multilingual: whether its rows declare several languages, so a blank one cannot be guessed
+    streamed:     whether `records` reads the file anew each time
+    in_memory:    whether the rows are from a program, and `files` only names them
     """
 
     files: tuple[Path, ...]
@@ -51,59 +90,80 @@ class Source:
     in_memory: bool = False
 
 
+def json_row(text: str, line: int, keys: set[str], fault: str) -> Row:
+    """Read a line of a streamed file. The row has a `fault` unless it is an object with `keys`."""
+    try:
+        value = parse_json(text, line)
+    except QuestionError as error:
+        return {"fault": error}
+    is_row = isinstance(value, dict) and keys <= value.keys()
+    return value if is_row else {"fault": QuestionError("bad-row", fault)}
+
+
 def usable_examples(
     source: Source,
-    report: ValidationReport,
+    notes: Notes,
     wanted: Languages = (None, None),
     *,
     labelled: bool = False,
+    parallel: bool = False,
+    any_ids: bool = False,
 ) -> Iterator[Example]:
-    """The questions in the `wanted` languages. Those that cannot be used go into `report`."""
-    seen: set[tuple[str, str | None, str | None]] = set()
+    """Yield the questions in the `wanted` languages, and note those that cannot be used."""
+    seen: dict[tuple[str, str | None], list[Languages]] = {}
+    shared: list[str] = []
     skipped: dict[str, set[str]] = {}
-    for record in source.records():
-        id_ = record.default_id
+    for id_, row, read, line in source.records():
         findings: list[Finding] = []
         try:
-            id_ = _id(record)
-            if isinstance(record.build, QuestionError):
-                raise record.build
-            if not (languages := _languages(record, source, wanted, skipped)):
+            stated_id = as_text("id", row.get("id")).strip()
+            limits.check_unicode("id", stated_id or id_)
+            id_ = stated_id or id_
+            if isinstance(row.get("fault"), QuestionError):
+                raise row["fault"]
+            if not (languages := _languages(row, source, wanted, skipped)):
                 continue
-            if (key := (id_, *languages)) in seen:
+            key = id_, languages[0] if parallel else None
+            if languages in seen.get(key, ()):
                 message = "an earlier question has the same id. Give each its own id."
                 raise QuestionError("duplicate-id", message)
-            example = record.build(findings, id=id_, lang=languages[0], question_lang=languages[1])
+            question, contexts, answers, unanswerable, sources = read(findings)
+            example = Example(id_, question, contexts, answers, unanswerable, *languages, sources)
             _check_labels(example, labelled)
         except QuestionError as error:
-            place = f"on line {record.line}, " if record.line and error.kind != "bad-json" else ""
-            report.left_out.append(Note(id_, error.kind, f"{place}{error}"))
+            place = f"on line {line}, " if line and error.kind != "bad-json" else ""
+            notes.left_out.append(Note(id_, error.kind, f"{place}{error}"))
             continue
-        seen.add(key)
-        for finding in findings:
-            report.add(Note(id_, *finding))
+        seen.setdefault(key, []).append(languages)
+        if len(seen[key]) > 1 and not any_ids:
+            shared.append(id_)
+            continue
+        for kind, message in findings:
+            listed = notes.unplaced if kind in (NOT_FOUND, AMBIGUOUS) else notes.repairs
+            listed.append(Note(id_, kind, message))
         yield example
-    if not seen and not report.left_out:
+    if not seen and not notes.left_out:
         raise IsdgError(f"{printable(source.files[0])}: {_why_empty(wanted, skipped)}")
-
-
-def _id(record: Record) -> str:
-    id_ = as_text("id", record.id).strip() or record.default_id
-    limits.check_unicode("id", id_)
-    return id_
+    if 10 * len(shared) > len(seen):  # so many are parallel data, and not a mistake
+        raise ParallelIds(
+            f"{printable(source.files[0])}, question {quoted(shared[0])}: the id is used in "
+            f"{shared.count(shared[0]) + 1} languages. Select one with `lang` or `question_lang`, "
+            "or give each question its own id."
+        )
+    message = "a question in another language has the same id. Give each its own id."
+    notes.left_out += (Note(id_, "duplicate-id", message) for id_ in shared)
 
 
 def _languages(
-    record: Record, source: Source, wanted: Languages, skipped: dict[str, set[str]]
+    row: Row, source: Source, wanted: Languages, skipped: dict[str, set[str]]
 ) -> Languages | None:
-    """None for a question in other languages than are wanted; `skipped` collects those."""
-    if wanted[0] and source.multilingual and not record.lang:
+    """Return a question's languages. An unwanted one goes into `skipped`, and gives None."""
+    if wanted[0] and source.multilingual and not row.get("lang"):
         message = "`lang` is empty, in a file of several languages. Fill it in."
         raise QuestionError("bad-language", message)
     codes = []
-    fields = ("lang", record.lang, wanted[0]), ("question_lang", record.question_lang, wanted[1])
-    for name, value, wants in fields:
-        has = None if value is None else language_code(as_text(name, value))
+    for name, wants in zip(("lang", "question_lang"), wanted, strict=True):
+        has = language_code(as_text(name, row.get(name)))
         if has and wants and not selects(wants, has):
             skipped.setdefault(name, set()).add(has)
             return None

@@ -48,7 +48,7 @@ def as_text(field: str, value: Any) -> str:
 
 
 def is_impossible(row: Row) -> bool | None:
-    """None where the row does not say."""
+    """Read the flag `is_impossible`, or return None if the row does not say."""
     value = row.get("is_impossible")
     if value is None or isinstance(value, bool):
         return value
@@ -59,7 +59,7 @@ def is_impossible(row: Row) -> bool | None:
 
 
 def stated_answers(row: Row, context: str) -> list[Gold] | None:
-    """The answers as written, blank ones too. None where the row has no answer field."""
+    """Return the answers as written, blank ones too, or None if the row has no answer field."""
     value, starts = row.get("answer"), row.get("answer_start")
     if value is None:
         return None
@@ -77,13 +77,13 @@ def stated_answers(row: Row, context: str) -> list[Gold] | None:
 
 
 def _as_typed(cell: Formatted, start: int | None, context: str) -> str:
-    """A spreadsheet keeps the value of what was typed. The context shows how it was spelled."""
+    """Choose the spelling of a spreadsheet's number or date that the context has."""
     places = {text: dict(look_up(text, context)) for text in cell.spellings()}
     return max(places, key=lambda text: (start in places[text], bool(places[text])))
 
 
 def _from_cell(text: str) -> Any:
-    """JSON, or Python's or NumPy's way of printing. Nothing in it is run."""
+    """Read a cell that holds JSON, or a value as Python or NumPy prints it. Nothing is run."""
     with suppress(QuestionError):
         return parse_json(text)
     literal = _PRINTED.sub(
@@ -129,7 +129,7 @@ def _paired(texts: Any, starts: Any) -> list[Gold]:
 
 
 def _offset(value: Any) -> int | None:
-    """None where there is none. A faulty one costs its question no more than the answer's place."""
+    """Read an offset. A missing one is None, and a faulty one is UNREADABLE and no error."""
     text = "" if value is None else str(value).strip()
     if text.isdecimal() and len(text) <= 12:
         return int(text)

@@ -21,7 +21,7 @@ Add = Callable[[Example], None]
 
 
 def write_squad(examples: Iterable[Example], path: Path) -> int:
-    """Returns the number of questions."""
+    """Write SQuAD JSON, and return the number of questions."""
     written = 0
     with squad_writer(path) as add:
         for example in examples:
@@ -39,7 +39,6 @@ def check_split(split: str) -> None:
 
 @contextmanager
 def xqa_writer(folder: Path, split: str) -> Iterator[Add]:
-    check_split(split)
     numbers = count()
 
     def add(example: Example) -> None:
@@ -51,12 +50,11 @@ def xqa_writer(folder: Path, split: str) -> Iterator[Add]:
         _created(folder / f"{split}{xqa.DOCUMENTS}") as documents,
     ):
         yield add
-        questions.flush()  # a full disk must show before either file takes its place
 
 
 @contextmanager
 def jsonl_writer(path: Path) -> Iterator[Add]:
-    """Rows in the shape of Hugging Face's SQuAD."""
+    """Write rows in the shape of Hugging Face's SQuAD."""
 
     def add(example: Example) -> None:
         golds = _placed(example)
@@ -70,7 +68,7 @@ def jsonl_writer(path: Path) -> Iterator[Add]:
 
 @contextmanager
 def squad_writer(path: Path) -> Iterator[Add]:
-    """Neighbours with the same context share a paragraph, and with the same title an entry."""
+    """Neighbouring questions share a paragraph by their context, and an entry by their title."""
     previous: Example | None = None
     version = "1.1"
 
@@ -93,7 +91,7 @@ def _created(path: Path) -> Iterator[TextIO]:
 
 
 def _json(value: object) -> str:
-    """Other programs split lines at these three characters too, so they are escaped."""
+    """Write JSON, and escape three more characters at which other programs split lines."""
     text = json.dumps(value, ensure_ascii=False)
     for char in "\x85\u2028\u2029":
         text = text.replace(char, f"\\u{ord(char):04x}")
@@ -148,7 +146,7 @@ def _squad_question(example: Example, answers: object) -> dict[str, Any]:
 
 
 def _squad_joint(previous: Example | None, example: Example) -> str:
-    """What stands between two questions: it closes and opens their paragraphs and entries."""
+    """Return the JSON between two questions, which closes and opens paragraphs and entries."""
     title = _title(example)
     paragraph = f'{{"context": {_json(example.contexts[0])}, "qas": ['
     if previous and (_title(previous), previous.lang) == (title, example.lang):
@@ -160,7 +158,7 @@ def _squad_joint(previous: Example | None, example: Example) -> str:
 
 
 def _placed(example: Example) -> list[Gold]:
-    """The answers with their offsets in the one context. One without a place stays without."""
+    """Give each answer an offset. An answer without a place must have none when read again."""
     if (documents := len(example.contexts)) != 1 or not example.contexts[0].strip():
         fault = "no text to read" if documents < 2 else f"{documents} documents"
         raise IsdgError(

@@ -1,7 +1,7 @@
 """XQA's format: `SPLIT.txt` holds the questions, and `SPLIT_doc.json` their documents by line."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
@@ -13,12 +13,12 @@ from isdg.core.display import printable
 from isdg.core.errors import IsdgError, QuestionError
 from isdg.core.languages import language_code, selects
 from isdg.core.reading import filled_lines, opening, parse_json
-from isdg.core.schema import Example, Gold
+from isdg.core.schema import Gold
 from isdg.corpora.benchmark_files import xqa_scorer
-from isdg.corpora.fields import as_name
+from isdg.corpora.fields import Row, as_name
 from isdg.corpora.languages import folder_language
-from isdg.corpora.notes import BLANK_ANSWER, NO_DOCUMENTS, Finding
-from isdg.corpora.validation import Record, Source
+from isdg.corpora.offsets import Finding
+from isdg.corpora.validation import BLANK_ANSWER, NO_DOCUMENTS, Content, Record, Source, json_row
 from isdg.corpora.values import as_text, is_impossible
 
 NO_ANSWER = "NULL"
@@ -40,7 +40,7 @@ class Split:
 
 
 def find_split(path: Path, lang: str | None = None, name: str | None = None) -> Split | None:
-    """The split that a file is half of, or a folder's only one. None for another format.
+    """Find the split that a file is half of, or a folder's only split. Other formats give None.
 
     In a folder, `lang` picks a language's subfolder, and `name` one of several splits.
     """
@@ -64,7 +64,7 @@ def splits_in(folder: Path) -> list[Split]:
 
 
 def subfolder_language(split: Split) -> str | None:
-    """What the split's folder is named after. A rarer code counts if the questions declare it."""
+    """Return the language of the folder's name. A long code counts if the questions declare it."""
     name = split.questions.parent.name
     return folder_language(split.questions) or (
         name if f'"lang": "{name}"' in opening(split.questions) else None
@@ -85,25 +85,17 @@ def source(split: Split, lang: str | None) -> Source:
 
 def _records(split: Split) -> Iterator[Record]:
     halves = filled_lines(split.questions), filled_lines(split.documents)
+    fault = 'there is no object with a `question`. Write {"question": "...", "answers": ["..."]}.'
     for index, (asked, retrieved) in enumerate(zip_longest(*halves)):
         if asked is None:
             raise _unpaired(split.documents, retrieved[0], split.questions, index)
         if retrieved is None:
             raise _unpaired(split.questions, asked[0], split.documents, index)
-        default_id = f"{split.name}_{index}"
-        try:
-            row = _question_row(*asked)
-        except QuestionError as error:
-            yield Record(default_id, error, line=asked[0])
-            continue
-        yield Record(
-            default_id,
-            partial(_example, row, partial(_document_rows, split.documents, *retrieved)),
-            id=row.get("id"),
-            lang=row.get("lang"),
-            question_lang=row.get("question_lang") or row.get("lang"),
-            line=asked[0],
-        )
+        line, text = asked
+        row = json_row(text, line, {"question"}, fault)
+        row["question_lang"] = row.get("question_lang") or row.get("lang")
+        read = partial(_content, row, split.documents, *retrieved)
+        yield Record(f"{split.name}_{index}", row, read, line)
 
 
 def _only_split(folder: Path, lang: str | None, name: str | None) -> Split | None:
@@ -154,16 +146,6 @@ def _unpaired(longer: Path, line: int, shorter: Path, count: int) -> IsdgError:
     )
 
 
-def _question_row(line: int, text: str) -> dict[str, Any]:
-    value = parse_json(text, line)
-    if not isinstance(value, dict) or "question" not in value:
-        raise QuestionError(
-            "bad-row",
-            'there is no object with a `question`. Write {"question": "...", "answers": ["..."]}.',
-        )
-    return value
-
-
 def _document_rows(path: Path, line: int, text: str) -> list[dict[str, Any]]:
     try:
         value = parse_json(text, line)
@@ -181,13 +163,9 @@ def _document_rows(path: Path, line: int, text: str) -> list[dict[str, Any]]:
     return value
 
 
-def _example(
-    row: dict[str, Any],
-    read_documents: Callable[[], list[dict[str, Any]]],
-    repairs: list[Finding],
-    **identity: Any,
-) -> Example:
-    documents = read_documents()
+def _content(row: Row, path: Path, line: int, text: str, repairs: list[Finding]) -> Content:
+    """Join a question's row with `text`, its line in the file of documents."""
+    documents = _document_rows(path, line, text)
     question = as_text("question", row["question"])
     limits.check_question(question)
     contexts = tuple(document["document"] or "" for document in documents) or ("",)
@@ -197,19 +175,11 @@ def _example(
         repairs.append(NO_DOCUMENTS)
     names = [as_name(document.get("document_id")) for document in documents]
     sources = tuple(name or str(i) for i, name in enumerate(names)) if any(names) else ()
-    answers, unanswerable = _labels(row, repairs)
-    return Example(
-        question=question,
-        contexts=contexts,
-        answers=answers,
-        unanswerable=unanswerable,
-        sources=sources,
-        **identity,
-    )
+    return Content(question, contexts, *_labels(row, repairs), sources)
 
 
-def _labels(row: dict[str, Any], repairs: list[Finding]) -> tuple[tuple[Gold, ...], bool]:
-    """The answers, and whether the question is unanswerable."""
+def _labels(row: Row, repairs: list[Finding]) -> tuple[tuple[Gold, ...], bool]:
+    """Return the answers, and whether the question is unanswerable."""
     value = row.get("answers", [])
     stated = [as_text("answers", item) for item in (value if isinstance(value, list) else [value])]
     texts = [text for text in stated if text.strip()]

@@ -1,11 +1,11 @@
 import pytest
 
-from isdg.corpora import notes
+from isdg.corpora import corpus
 
 
 @pytest.fixture
 def warned(monkeypatch):
     """What the reader announces."""
     warnings = []
-    monkeypatch.setattr(notes.log, "warning", warnings.append)
+    monkeypatch.setattr(corpus.log, "warning", warnings.append)
     return warnings

@@ -51,6 +51,14 @@ def test_every_problem_is_listed_and_the_status_is_one(check):
     assert 'data.csv: 3 of 7 questions cannot be repaired, first question "d"' in err
 
 
+def test_an_id_that_two_languages_share_by_mistake_is_listed(check):
+    rows = "".join(f"{number},Where?,Lima,en\n" for number in range(10))
+    status, out, _ = check(f"id,question,context,lang\n{rows}3,Wo?,Lima,de", "--json")
+    report = json.loads(out)
+    assert (status, report["questions"], report["languages"]) == (1, 11, {"en": 10})
+    assert [(note["id"], note["kind"]) for note in report["problems"]] == [("3", "duplicate-id")]
+
+
 def test_the_plain_report(check):
     _, out, _ = check(SOUND)
     assert out.startswith("questions: 4\n") and out.endswith("problems: none\n")
