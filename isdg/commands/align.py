@@ -10,20 +10,18 @@ from typing import get_args
 
 import numpy as np
 
-from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.core.files import locate
 from isdg.core.outputs import OVERWRITE_HELP, Outputs
 from isdg.vectors import open_vectors
-from isdg.vectors.alignment import Method, Pairs, align, precision_at_1
-from isdg.vectors.dictionaries import look_up, read_dictionary
+from isdg.vectors.alignment import Method, Pairs, align, look_up, precision_at_1, read_dictionary
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="SOURCE", type=locate, help="a file of word vectors")
-    parser.add_argument("target", metavar="TARGET", type=locate, help="another language's")
+    parser.add_argument("target", metavar="TARGET", type=locate, help="the vectors to align with")
     parser.add_argument(
         "--dictionary",
         metavar="PAIRS",
@@ -58,8 +56,8 @@ def run(args: argparse.Namespace) -> None:
     target = open_vectors(args.target, max_words=args.max_words)
     if source.width != target.width:
         raise IsdgError(
-            f"{printable(args.source)} has {source.width} dimensions and {printable(args.target)} "
-            f"has {target.width}. Choose vectors of the same width."
+            f"{args.source} has {source.width} dimensions and {args.target} has {target.width}. "
+            "Choose vectors of the same width."
         )
     train = look_up(dictionary, source, target, args.dictionary)
     test = _unseen(look_up(held_out, source, target, args.test), train) if held_out else None
@@ -67,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
     with outputs.writing(*paths) as (first, second):
         spaces[0].write(first)
         spaces[1].write(second)
-    log.info(f"Wrote {printable(paths[0])} and {printable(paths[1])}.")
+    log.info(f"Wrote {paths[0]} and {paths[1]}.")
     precision = None if test is None else precision_at_1(*spaces, test)
     if args.json:
         print(json.dumps({"precision_at_1": precision}))
@@ -78,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _unseen(test: Pairs, train: Pairs) -> Pairs | None:
-    """Precision on the words that the map was fitted to says little about others."""
+    """Drop the test words that the map was fitted to, because they would flatter it."""
     seen = np.isin(test[:, 0], train[:, 0])
     if seen.any():
         log.info(

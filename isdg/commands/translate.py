@@ -7,6 +7,7 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -51,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sample", metavar="N", type=options.count, help="translate N questions, drawn at random"
     )
-    parser.add_argument("--seed", type=int, default=0, help="for --sample (default: 0)")
+    parser.add_argument("--seed", type=int, default=0, help="the seed of --sample (default: 0)")
     options.add_split(parser, "an XQA split's own, else the mode")
     parser.add_argument("--overwrite", action="store_true", help=OVERWRITE_HELP)
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
@@ -60,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     opened: list[Translator] = []
 
+    @cache
     def open_translator(source: str) -> Translator:
         opened.append(Translator(args.model, source, args.to, **options.translation(args)))
         return opened[-1]

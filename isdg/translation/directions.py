@@ -76,7 +76,7 @@ def _marian(name: str, vocabulary: Collection[str], source: str, target: str) ->
 
 
 def _t5(config: Any, source: str, target: str) -> Direction:
-    """The config's translation tasks, or else the three that the first T5 was trained on."""
+    """T5 translates its config's tasks, or else the three that the first T5 was trained on."""
     tasks = getattr(config, "task_specific_params", None) or {}
     prefixes = {
         task.removeprefix("translation_"): settings["prefix"]
@@ -101,7 +101,7 @@ def _multilingual(tokenizer: Any, source: str, target: str) -> Direction:
 
 
 def _find(lang: str, codes: Collection[str], also: str = "") -> str:
-    """A model's own code for a language: `de`, `deu`, `de_DE` or `deu_Latn`."""
+    """Find a model's own code for a language: `de`, `deu`, `de_DE` or `deu_Latn`."""
     base, _, script = lang.partition("-")
     found = sorted(code for code in codes if _language(code) == _language(base))
     script = script or {"ar": "arab", "zh": "hans"}.get(base, "")
@@ -118,6 +118,6 @@ def _find(lang: str, codes: Collection[str], also: str = "") -> str:
 
 
 def _language(code: str) -> str:
-    """`sw` for `swh_Latn`, `swa` and `sw_KE` alike."""
+    """Return `sw` for `swh_Latn`, `swa` and `sw_KE` alike."""
     name = code.partition("_")[0]
     return langcodes.standardize_tag(name, macro=True) if re.fullmatch("[a-z]{2,3}", name) else name

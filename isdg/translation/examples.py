@@ -1,9 +1,8 @@
-"""Translating a corpus's questions, contexts and answers, a bounded number at a time."""
+"""Translate a corpus's questions, contexts and answers, a bounded number at a time."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import groupby
 from typing import Literal
 
@@ -24,10 +23,10 @@ _CHUNK_CHARACTERS = 2_000_000
 class CorpusTranslator:
     """Turns examples of any language into examples of the language `target`.
 
-    open_translator: gives the translator from a language into `target`
+    open_translator: gives the one translator from a language into `target`
     open_domain:     whether answers are aliases, as in XQA, rather than spans
     questions_only:  whether the contexts stay in their own language
-    counts:          of questions: `questions` read, `answers_kept`, `answers_lost`, with `aliases`
+    counts:          the `questions` read, and those with `answers_kept`, `answers_lost`, `aliases`
     routes:          how the kept spans were found
     """
 
@@ -38,9 +37,6 @@ class CorpusTranslator:
     questions_only: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     routes: Counter[str] = field(default_factory=Counter)
-
-    def __post_init__(self) -> None:
-        self.open_translator = cache(self.open_translator)
 
     def __call__(self, examples: Iterable[Example]) -> Iterator[Example]:
         for (lang, question_lang), group in groupby(examples, self._languages):

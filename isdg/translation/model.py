@@ -17,7 +17,6 @@ from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.core.fingerprints import fingerprint
 from isdg.core.quiet import quiet_transformers
-from isdg.translation.cache import Output
 from isdg.translation.directions import MANY_LANGUAGES, find_direction
 
 _LONGEST_INPUT = 160  # subtokens: these models were trained on sentences, and skip parts of more
@@ -28,7 +27,7 @@ _OTHERS = (
 
 
 class Seq2Seq:
-    """The weights load on first use, so work that is all in the cache never loads them."""
+    """A model whose weights load on first use, so that cached work never loads them."""
 
     def __init__(
         self, name: str, source: str, target: str, *, device: str | None, beams: int | None
@@ -56,11 +55,12 @@ class Seq2Seq:
         )
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
-        """In subtokens, without the prefix."""
+        """Count each text's subtokens, without the prefix."""
         encoded = self._tokenizer(list(texts), add_special_tokens=False, verbose=False)
         return [len(ids) for ids in encoded["input_ids"]]
 
-    def generate(self, texts: Sequence[str]) -> list[Output]:
+    def generate(self, texts: Sequence[str]) -> list[tuple[str, bool]]:
+        """Return each translation, and whether it ended before the length limit."""
         inputs = self._tokenizer(
             [self._prefix + text for text in texts],
             padding=True,
@@ -81,7 +81,7 @@ class Seq2Seq:
         # Marian forces an end token at the limit, so only an earlier one shows a natural end.
         ended = (ids[:, 1 : limit - 1] == self._tokenizer.eos_token_id).any(dim=1).tolist()
         decoded = self._tokenizer.batch_decode(ids, skip_special_tokens=True)
-        return [Output(text.strip(), end) for text, end in zip(decoded, ended, strict=True)]
+        return [(text.strip(), end) for text, end in zip(decoded, ended, strict=True)]
 
     @cached_property
     def _network(self) -> Any:
@@ -95,7 +95,7 @@ class Seq2Seq:
         return network.to(self._device).eval()
 
     def _versions(self) -> tuple[object, object]:
-        """A Hub model's commit or a folder's contents; and what format 1 of the cache went by."""
+        """Return the model's version for today's cache, and for format 1 of the cache."""
         folder = Path(self._name)
         if not folder.is_dir():
             config = transformers.utils.cached_file(self._name, "config.json")

@@ -1,4 +1,4 @@
-"""Cutting a text into the sentences that are translated, and putting it together again."""
+"""Cut a text into the sentences that are translated, and put it together again."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ class Pieces:
         return [self.text[start:end] for start, end in self.spans]
 
     def replaced(self, sentences: Iterable[str], lang: str) -> "Pieces":
-        """Other sentences, in the language `lang`, with the same line breaks between them."""
+        """Put in other sentences, in the language `lang`, and keep the line breaks."""
         parts, spans, length, previous = [], [], 0, 0
         for (start, end), sentence in zip(self.spans, sentences, strict=True):
             gap = self.text[previous:start]
@@ -45,7 +45,7 @@ def separator(lang: str) -> str:
 
 
 def halves(sentence: str) -> Sequence[str]:
-    """Cut near the middle: after a clause if possible, else after a word."""
+    """Cut a sentence near its middle: after a clause if possible, else after a word."""
     middle = len(sentence) // 2
     for pattern in _BREAKS:
         ends = [match.end() for match in pattern.finditer(sentence)]

@@ -1,4 +1,4 @@
-"""Finding an answer's place in a translated context.
+"""Find an answer's place in a translated context.
 
 Sentences are translated one by one, so only those that held the answer are searched.
 """
@@ -30,7 +30,7 @@ class Placed(NamedTuple):
 
 @dataclass(slots=True)
 class _Search:
-    """One answer. Each split text is what stands before, in and after a span.
+    """The search for one answer. Each triple is the text before, in and after a span.
 
     source: its sentences, split at the answer
     target: the translated context, split at those sentences
@@ -44,7 +44,7 @@ class _Search:
     marked: tuple[str, str, str] | None = None
 
     def find(self, text: str) -> Span | None:
-        """The one occurrence in the translated sentences, or the one with the answer's rank."""
+        """Find the text in the translation. Of several, take the nth if the answer was the nth."""
         found = _occurrences(self.target[1], text, self.langs[1])
         if len(found) < 2:
             return found[0] if found else None
@@ -83,7 +83,7 @@ class _Search:
 def place_answers(
     answers: Sequence[tuple[Gold, Pieces, Pieces]], translator: Translator, *, rewrite: bool
 ) -> list[Placed | None]:
-    """Place each (answer, its context, that context's translation); None where it is lost.
+    """Place each (answer, its context, that context's translation). A lost answer gives None.
 
     With `rewrite`, a sentence may be replaced by the translation that it got with markers in it.
     """
@@ -103,7 +103,7 @@ def place_answers(
 
 
 def translate_answers(answers: Sequence[str], translator: Translator) -> list[str]:
-    """Without the full stop that a model adds to what it takes for a sentence."""
+    """Translate answers, and drop the full stop that a model adds as if to a sentence."""
     return [
         text if answer.rstrip().endswith((".", "。")) else text.rstrip(".。") or text
         for answer, text in zip(answers, translator.translate(answers), strict=True)
@@ -122,5 +122,5 @@ def _search(gold: Gold, context: Pieces, translated: Pieces, langs: tuple[str, s
 
 
 def _occurrences(text: str, answer: str, lang: str) -> list[Span]:
-    """As whole words; with the answer's own articles and signs, as in 50%, where those are too."""
+    """Find the answer as whole words, with its articles and signs (50%) if the text has them."""
     return find_spelled(text, answer, lang) or find_answers(text, [answer], lang)

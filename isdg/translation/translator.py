@@ -1,4 +1,4 @@
-"""Translating texts of any length, sentence by sentence, through a cache."""
+"""Translate texts of any length, sentence by sentence, through a cache."""
 
 import logging
 from collections import Counter
@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 
 from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
+from isdg.core.files import cache_folder
 from isdg.core.languages import language_code
 from isdg.core.progress import progress
+from isdg.core.store import JsonStore, sqlite_rows, text_key
 from isdg.core.words.scripts import QUERY
-from isdg.translation.cache import TranslationCache
 from isdg.translation.directions import default_model
 from isdg.translation.pieces import Pieces, halves, separator
 
@@ -60,17 +61,17 @@ class Translator:
 
         name = str(model or default_model(self.source, self.target))
         self._model = Seq2Seq(name, self.source, self.target, device=device, beams=beams)
-        self._cache = TranslationCache(self._model.identity, self._model.format_1_identity)
+        self._cache = JsonStore("translations/v2", self._model.identity)
         self._batch_size = batch_size
         self.counts: Counter[str] = Counter()
 
     def translate(self, texts: Sequence[str]) -> list[str]:
-        """A translation for each text, with its line breaks and any `<Query>` marker."""
+        """Translate each text, and keep its line breaks and any `<Query>` marker."""
         done = self.pieces(texts)
         return [done[text][1].text for text in texts]
 
     def pieces(self, texts: Iterable[str]) -> dict[str, tuple[Pieces, Pieces]]:
-        """Each text and its translation, cut into sentences that correspond."""
+        """Return each text and its translation, cut into sentences that correspond."""
         cut = [Pieces.cut(text, self.source) for text in dict.fromkeys(texts)]
         done = self._sentences(sentence for one in cut for sentence in one.sentences)
         return {
@@ -79,7 +80,7 @@ class Translator:
         }
 
     def _sentences(self, sentences: Iterable[str]) -> dict[str, str]:
-        """The translation of each text, taken as one sentence.
+        """Translate each text as one sentence.
 
         Where the model loses a marker's placeholder, the text on each side is translated alone.
         """
@@ -116,7 +117,7 @@ class Translator:
         return done
 
     def _run(self, sentences: list[str]) -> dict[str, str]:
-        outputs = self._cache.read(sentences)
+        outputs = self._format_1_outputs(sentences) | self._cache.read(sentences)
         self.counts["cached"] += len(outputs)
         waiting = [sentence for sentence in sentences if sentence not in outputs]
         with progress("Translating", total=len(waiting), unit="sentences") as done:
@@ -127,9 +128,15 @@ class Translator:
                 outputs |= finished
                 self.counts["translated"] += len(batch)
                 done.update(len(batch))
-        self._count("unfinished", [text for text, output in outputs.items() if not output.ended])
-        self._count("untranslated", [text for text, output in outputs.items() if not output.text])
-        return {text: output.text or text for text, output in outputs.items()}
+        self._count("unfinished", [text for text, (_, ended) in outputs.items() if not ended])
+        self._count("untranslated", [text for text, (output, _) in outputs.items() if not output])
+        return {text: output or text for text, (output, _) in outputs.items()}
+
+    def _format_1_outputs(self, texts: list[str]) -> dict[str, tuple[str, bool]]:
+        name = f"translations/v1/{text_key(self._model.format_1_identity).hex()}.sqlite"
+        keys = {text: (text_key(text),) for text in texts}
+        query = "SELECT text, ended FROM outputs WHERE key = ?"
+        return sqlite_rows(cache_folder() / name, query, keys)
 
     def _count(self, fault: str, sentences: list[str]) -> None:
         if sentences and not self.counts[fault]:

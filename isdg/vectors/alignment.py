@@ -1,6 +1,7 @@
-"""Supervised mapping of two spaces into one, after Artetxe, Labaka and Agirre's VecMap."""
+"""Map two spaces into one by a dictionary, after Artetxe, Labaka and Agirre's VecMap."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
+from isdg.core.reading import errors_in_file, read_lines
 from isdg.vectors.store import WordVectors
 
 log = logging.getLogger(__name__)
@@ -40,13 +43,60 @@ class Space:
         return _unit(units - self.mean * units.any(axis=1, keepdims=True)) @ self.transform
 
     def write(self, path: Path) -> None:
-        """As a `.vec` file."""
+        """Write a `.vec` file."""
         line = "%s" + " %.6g" * self.vectors.width + "\n"
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.write(f"{len(self.vectors)} {self.vectors.width}\n")
             for rows in _chunks(len(self.vectors)):
-                entries = zip(self.vectors.words[rows], self[rows].tolist(), strict=True)
-                file.writelines(line % (_writable(word), *vector) for word, vector in entries)
+                # A pickle's word may hold a line break, which a line of text cannot.
+                words = (word.replace("\n", "\\n") for word in self.vectors.words[rows])
+                entries = zip(words, self[rows].tolist(), strict=True)
+                file.writelines(line % (word, *vector) for word, vector in entries)
+
+
+def read_dictionary(path: Path) -> list[tuple[str, str]]:
+    """Read a word and one translation from each line, split at a tab or else at spaces."""
+    pairs, broken = [], []
+    with errors_in_file(path):
+        for number, line in read_lines(path):
+            line = line.strip(" \t\ufeff")
+            fields = re.split(r" *\t[ \t]*" if "\t" in line else " +", line)
+            if len(fields) == 2:
+                pairs.append((fields[0], fields[1]))
+            elif line.strip():
+                broken.append(f"line {number}, {quoted(line)}")
+        if len(broken) >= len(pairs):
+            fault = f"{broken[0]}, is not two words" if broken else "the file is empty"
+            raise IsdgError(
+                f"{fault}. Write a word and its translation on each line, "
+                "with a space or a tab between them."
+            )
+    if broken:
+        log.warning(
+            f"warning: {path}: skipped {len(broken):,} lines that are not two words, "
+            f"first {broken[0]}."
+        )
+    return list(dict.fromkeys(pairs))
+
+
+def look_up(
+    pairs: list[tuple[str, str]], source: WordVectors, target: WordVectors, path: Path
+) -> Pairs:
+    """Return the rows of the distinct pairs whose words both have vectors, and log their share."""
+    left, right = zip(*pairs, strict=True)
+    rows = np.stack([source.rows(left), target.rows(right)], axis=1)
+    known = (rows >= 0).all(axis=1)
+    if not known.any():
+        raise IsdgError(
+            f"{path}: none of its {len(pairs):,} pairs has a vector for both words. "
+            "Check that the first column is in SOURCE's language and the second in TARGET's."
+        )
+    covered, words = len({left[row] for row in np.flatnonzero(known)}), len(set(left))
+    log.info(
+        f"{path}: {known.sum():,} of {len(pairs):,} pairs have vectors; "
+        f"coverage {100 * covered / words:.1f}% ({covered:,} of {words:,} source words)."
+    )
+    return np.unique(rows[known], axis=0)
 
 
 def align(
@@ -59,7 +109,7 @@ def align(
 
 
 def precision_at_1(source: Space, target: Space, pairs: Pairs) -> float:
-    """The percentage of source words whose nearest target, by cosine, is any translation."""
+    """Return the percentage of source words whose nearest target by cosine is a translation."""
     words = np.unique(pairs[:, 0])
     queries = source[words].astype(np.float32)
     best, nearest = np.full(len(words), -np.inf), np.zeros(len(words), np.int64)
@@ -76,7 +126,7 @@ def precision_at_1(source: Space, target: Space, pairs: Pairs) -> float:
 
 
 def _orthogonal(source: Matrix, target: Matrix) -> tuple[Matrix, Matrix]:
-    """The rotation that best takes each source row to its target row. Both: (pairs, width)."""
+    """Find the rotation that best takes source rows to target rows. Both: (pairs, width)."""
     pairs, width = source.shape
     if pairs < width:
         log.warning(
@@ -106,7 +156,7 @@ def _vecmap(source: Matrix, target: Matrix) -> tuple[Matrix, Matrix]:
 
 
 def _whitening(rows: Matrix, side: str) -> Matrix:
-    """The inverse square root of `rows.T @ rows`. rows: (pairs, width)."""
+    """Return the inverse square root of `rows.T @ rows`. rows: (pairs, width)."""
     _, spread, vt = np.linalg.svd(rows, full_matrices=False)
     if (rank := int((spread > 1e-5 * spread[0]).sum())) < rows.shape[1]:
         raise IsdgError(
@@ -123,7 +173,7 @@ def _normalised(vectors: WordVectors) -> Space:
 
 
 def _unit(rows: NDArray[np.floating]) -> Matrix:
-    """A zero row stays zero."""
+    """Scale each row to unit length. A zero row stays zero."""
     wide = np.asarray(rows, np.float64)
     lengths = np.linalg.norm(wide, axis=1, keepdims=True)
     return wide / np.where(lengths, lengths, 1)
@@ -131,8 +181,3 @@ def _unit(rows: NDArray[np.floating]) -> Matrix:
 
 def _chunks(count: int) -> Iterator[slice]:
     return (slice(start, start + _CHUNK_ROWS) for start in range(0, count, _CHUNK_ROWS))
-
-
-def _writable(word: str) -> str:
-    """A pickle's word may hold a line break, which a line of text cannot."""
-    return word.replace("\n", "\\n")

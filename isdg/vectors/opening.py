@@ -1,4 +1,4 @@
-"""From a user's file to a store in the cache, converted once however many processes ask."""
+"""Open a file of vectors. It is converted into the cache once, however many processes ask."""
 
 import logging
 import re
@@ -27,7 +27,7 @@ _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 def open_vectors(path: str | Path, *, max_words: int | None = None) -> WordVectors:
     """Open GloVe, MUSE, VecMap, fastText or Polyglot vectors, or a folder that `save` wrote.
 
-    `max_words` keeps the first so many usable words.
+    `max_words` keeps only that many of the first usable words.
     """
     if max_words is not None and max_words < 1:
         raise IsdgError("max_words must be at least 1. Leave it out to keep every word.")

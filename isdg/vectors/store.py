@@ -31,7 +31,7 @@ class WordVectors:
     """A memory-mapped table of vectors. `open_vectors` makes one.
 
     matrix:   (words, width) float32, read-only
-    identity: the same for the same words and vectors, also after `save`
+    identity: a key that is the same for the same words and vectors, also after `save`
     counts:   how often each kind of fault was met in the source file
     """
 
@@ -69,7 +69,7 @@ class WordVectors:
         return words[: len(self)]
 
     def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
-        """The row of each word as it is, else in lower case, else capitalised, else -1."""
+        """Find each word's row: as it is, else in lower case, else capitalised, else -1."""
         return np.fromiter(map(self._row, words), np.int64, len(words))
 
     def save(self, folder: str | Path) -> None:

@@ -40,7 +40,7 @@ def read_vec(path: Path, counts: Counter[str]) -> Iterator[Rows]:
 
 
 def _width(sample: list[bytes], declared: int | None) -> int:
-    """The header's width, or else that of most lines: any one of them may be broken."""
+    """Return the header's width, or else that of most lines, since any line may be broken."""
     numbers = (takewhile(_NUMBER.fullmatch, line.split()[:0:-1]) for line in sample)
     widths = Counter(filter(None, (len(list(found)) for found in numbers)))
     if 2 * widths.total() < len(sample) or not widths:
@@ -76,7 +76,7 @@ def _parse(lines: list[bytes], width: int, counts: Counter[str]) -> Rows:
 
 
 def _split(line: bytes, width: int) -> tuple[bytes, bytes]:
-    """The word, and `width` fields with a space between each two. A broken line has no word."""
+    """Split a line into its word and `width` fields joined by spaces. A broken line has no word."""
     if line.count(b" ") == width and b"\t" not in line and b"  " not in line:
         word, _, numbers = line.partition(b" ")
         return word, numbers

@@ -17,7 +17,6 @@ from isdg.core.errors import IsdgError
 from isdg.core.schema import Gold
 from isdg.corpora import read_corpus
 from isdg.translation import Translator, examples, model
-from isdg.translation.cache import Output
 from isdg.translation.directions import Direction, default_model, find_direction
 from isdg.translation.pieces import Pieces
 from tests.support.builders import t5_style_tokenizer, write_squad
@@ -43,7 +42,7 @@ class WordByWord:
         if len(self.batches) == self.stop_after:
             raise KeyboardInterrupt
         self.batches.append(list(texts))
-        return [Output(self._translate(text), "endless" not in text) for text in texts]
+        return [(self._translate(text), "endless" not in text) for text in texts]
 
     def _translate(self, text):
         if " " not in text:  # alone, a word may be read in another way
