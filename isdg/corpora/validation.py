@@ -110,7 +110,8 @@ def usable_examples(
     any_ids: bool = False,
 ) -> Iterator[Example]:
     """Yield the questions in the `wanted` languages, and note those that cannot be used."""
-    seen: dict[tuple[str, str | None], list[Languages]] = {}
+    seen: set[tuple[str, str | None, str | None]] = set()
+    kept: set[str | tuple[str, str | None]] = set()
     shared: list[str] = []
     skipped: dict[str, set[str]] = {}
     for id_, row, read, line in source.records():
@@ -123,8 +124,7 @@ def usable_examples(
                 raise row["fault"]
             if not (languages := _languages(row, source, wanted, skipped)):
                 continue
-            key = id_, languages[0] if parallel else None
-            if languages in seen.get(key, ()):
+            if (identity := (id_, *languages)) in seen:
                 message = "an earlier question has the same id. Give each its own id."
                 raise QuestionError("duplicate-id", message)
             question, contexts, answers, unanswerable, sources = read(findings)
@@ -134,17 +134,19 @@ def usable_examples(
             place = f"on line {line}, " if line and error.kind != "bad-json" else ""
             notes.left_out.append(Note(id_, error.kind, f"{place}{error}"))
             continue
-        seen.setdefault(key, []).append(languages)
-        if len(seen[key]) > 1 and not any_ids:
+        seen.add(identity)
+        key = (id_, example.lang) if parallel else id_
+        if key in kept and not any_ids:
             shared.append(id_)
             continue
+        kept.add(key)
         for kind, message in findings:
             listed = notes.unplaced if kind in (NOT_FOUND, AMBIGUOUS) else notes.repairs
             listed.append(Note(id_, kind, message))
         yield example
     if not seen and not notes.left_out:
         raise IsdgError(f"{printable(source.files[0])}: {_why_empty(wanted, skipped)}")
-    if 10 * len(shared) > len(seen):  # so many are parallel data, and not a mistake
+    if 10 * len(shared) > len(kept):  # so many are parallel data, and not a mistake
         raise ParallelIds(
             f"{printable(source.files[0])}, question {quoted(shared[0])}: the id is used in "
             f"{shared.count(shared[0]) + 1} languages. Select one with `lang` or `question_lang`, "
@@ -163,7 +165,7 @@ def _languages(
         raise QuestionError("bad-language", message)
     codes = []
     for name, wants in zip(("lang", "question_lang"), wanted, strict=True):
-        has = language_code(as_text(name, row.get(name)))
+        has = language_code(as_text(name, row[name])) if name in row else None
         if has and wants and not selects(wants, has):
             skipped.setdefault(name, set()).add(has)
             return None
