@@ -4,8 +4,16 @@ import pytest
 
 from isdg.core.errors import IsdgError
 from isdg.corpora.documents import read_documents
-from isdg.corpora.extraction.markup import html_text, markdown_text
-from isdg.corpora.extraction.markup.page import MAX_DEPTH
+from isdg.corpora.extraction import EXTRACTORS
+from isdg.corpora.extraction.html import MAX_DEPTH
+
+
+def html_text(data):
+    return EXTRACTORS[".html"](data).text
+
+
+def markdown_text(data):
+    return EXTRACTORS[".md"](data).text
 
 
 def text_of(path, data):
@@ -24,6 +32,8 @@ PAGES = {
     "<body hidden>a": "a",
     '<i style="text-decoration: line-through">8</i>9': "9",
     '1<img src="a">2<input value="3"><input type="hidden" value="no">': "1 2 3",
+    '<i style="visibility: hidden">8</i><i style="backface-visibility: hidden">9</i>': "9",
+    "<input type=checkbox checked>Cat<input type=radio>Dog": "☒ Cat ☐ Dog",
     "<svg><title>no</title><text>4</text><text>5</text></svg>": "4 5",
     # Raised and lowered text
     "2<sup>3</sup>/<sub>4</sub>, 3<sup>k</sup>, 10<sup>1.5</sup>": "2³/₄, 3ᵏ, 10¹.⁵",
@@ -36,6 +46,8 @@ PAGES = {
     # Lists
     "<ol start=4><li><p>a<ul><li>b</ul><li><li value=9>c</ol>": "4. a\n\nb\n\n5.\n\n9. c",
     "<ol type=i start=4 reversed><li>a<li hidden>no<li>b</ol>": "iv. a\n\niii. b",
+    '<ol start=494 style="list-style-type: upper-roman"><li>a</ol>': "CDXCIV. a",
+    '<ol style="list-style: lower-alpha"><li>x</ol><ol style="list-style:none"><li>y': "a. x\n\ny",
     # Tables
     "<table><tr><th>a<td><p>b</p><tr><td><td>c</table>d": "a\tb\n\n\tc\n\nd",
     "<table><tr><td>A<td><td>9</table>": "A\t\t9",
@@ -139,6 +151,7 @@ MARKDOWN = {
     "<style> is a tag.\n\n```\n</style>\n```\n\n`<b>` and <http://localhost>": (
         "<style> is a tag.\n\n</style>\n\n<b> and http://localhost"
     ),
+    "It is 4*3*2 cm, 2**8 or 3**5, `1*2` and **7**.": "It is 4*3*2 cm, 2**8 or 3**5, 1*2 and 7.",
     "1. a\n1. b\n\n2001. It rained.": "1. a\n\n2. b\n\n2001. It rained.",
     "3. a\n   1. b\n   2. c\n4. d": "3. a\n\n1. b\n\n2. c\n\n4. d",
     "In 1911[^1][^2].\n\n[^1]: 1950\n[^2]: b\n[^x]: c": "In 1911¹,².\n\n¹ 1950\n\n² b\n\n[x] c",

@@ -7,8 +7,8 @@ import pytest
 from isdg.core.errors import IsdgError
 from isdg.corpora import documents, extraction
 from isdg.corpora.documents import read_documents
-from isdg.corpora.extraction.pdf import pdf_text
-from tests.support.pdfs import Field, Text, line, lines, pdf_file, spelled_as
+from isdg.corpora.extraction.pdf import read as pdf_text
+from tests.support.pdfs import Field, Text, Tick, line, lines, pdf_file, spelled_as
 from tests.support.printing import write_pdf
 
 PAGES = [
@@ -137,6 +137,10 @@ def test_digits_are_raised_by_their_place_or_by_their_glyph():
     assert read([Text("in 1914²³, 23")], means={"²": "2", "³": "3"}) == "in 1914²³, 23"
 
 
+def test_digits_that_stand_one_above_the_other_stay_apart():
+    assert read([Text("x"), Text("2", 78, 604, 7), Text("1", 78, 598, 7)]) == "x²₁"
+
+
 def test_the_uneven_words_of_an_ocr_layer_are_not_raised():
     assert read(["3 Tr", Text("Sum"), Text("250", 95, 601.5, 8)]) == "Sum 250"
 
@@ -168,19 +172,21 @@ def test_a_filled_field_stands_where_it_is_seen():
         *[Field("1984", 222, 700), Field("None at all", 72, 630), Field("Ida Roth", 108, 700)],
         Field("unseen", 300, 500, "/F 2"),
     ]
-    assert read(page).split() == [
-        "Name:",
-        "Ida",
-        "Roth",
-        "Year:",
-        "1984",
-        "AD",
-        "Remarks",
-        "None",
-        "at",
-        "all",
-        "Signed.",
-    ]
+    assert read(page) == "Name: Ida Roth Year: 1984 AD\n\nRemarks\n\nNone at all\n\nSigned."
+
+
+@pytest.mark.parametrize(
+    ("seen", "text"), [("Cat Dog", "Cat ☒ Dog ☐"), ("בלכ לותח", "☐ חתול ☒ כלב")], ids=range(2)
+)
+def test_a_check_box_shows_whether_it_is_ticked(seen, text):
+    first, second = seen.split()
+    boxes = [Tick("Yes", 100, 600), Tick("Off", 200, 600), Tick("Yes", 300, 600, "/F 2")]
+    assert read([Text(first), Text(second, 170), *boxes]) == text
+
+
+def test_text_outside_the_page_is_left_out():
+    outside = [Text("Draft 7", y=-30), Text("Draft 8", 600, 500), Text("Draft 9", y=850)]
+    assert read([Text("It ends outside the page.", 560), *outside]) == "It ends outside the page."
 
 
 def test_text_that_is_typed_over_a_rule_stays_whole():
@@ -255,10 +261,42 @@ def test_a_korean_line_may_end_inside_a_word():
         ("re-", "sign", "We re-sign or resign.", "re-sign"),
         ("1990-", "91", "It is 199091.", "1990-91"),
         ("Ein-", "und Ausgang", "", "Ein- und Ausgang"),
+        ("so—", "then", "", "so—then"),
+        ("har-", "bour", "", "har-bour"),
     ],
 )
 def test_a_hyphen_goes_only_on_evidence(end, start, elsewhere, joined):
     assert read(lines(f"{FULL} {end}", f"{start}. {elsewhere}")).startswith(f"{FULL} {joined}.")
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "joined"),
+    [
+        ("har-", "bour", "harbour"),
+        ("in-", "dustry", "industry"),
+        ("non-", "steel", "non-steel"),
+        ("water-", "tight", "water-tight"),
+        ("in-", "to", "in-to"),
+        ("tug-", "of-war", "tug-of-war"),
+        ("pro-", "Danish", "pro-Danish"),
+    ],
+)
+def test_where_many_words_are_split_halves_that_are_no_words_join(end, start, joined):
+    splits = [f"{FULL} pub-", f"lish {FULL} cop-", f"per {FULL} sil-"]
+    elsewhere = "We publish copper, silver and steel in water."
+    text = read(lines(*splits, f"ver {FULL} {end}", f"{start}. {elsewhere}"))
+    assert f"silver {FULL} {joined}." in text
+
+
+@pytest.mark.parametrize(("capital", "rest", "text"), [("T", "his", "This"), ("A", "boy", "A boy")])
+def test_a_drop_capital_begins_its_paragraph(capital, rest, text):
+    page = [Text(capital, 50, 574, 36), *lines(f"{rest} {FULL}", FULL, "ends.")]
+    assert read(page) == f"{text} {FULL} {FULL} ends."
+
+
+def test_lettered_items_are_paragraphs():
+    items = ["a. Close the valve", "b. Wait", "iv. Open the lid"]
+    assert read(lines(*items)) == "\n\n".join(items)
 
 
 def test_an_accent_that_is_printed_over_a_letter_joins_it():
@@ -280,7 +318,7 @@ def test_a_scanned_page_is_named_although_it_has_a_running_head(tmp_path):
 def test_threads_extract_what_one_does(tmp_path):
     data = write_pdf(tmp_path / "a.pdf", PAGES).read_bytes()
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(extraction.pdf_text, [data] * 32)) == [extraction.pdf_text(data)] * 32
+        assert list(pool.map(pdf_text, [data] * 32)) == [pdf_text(data)] * 32
 
 
 def test_unreadable_files_are_named_and_the_others_are_read(tmp_path, warnings):

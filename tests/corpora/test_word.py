@@ -6,7 +6,7 @@ import docx
 import pytest
 
 from isdg.core.errors import IsdgError
-from isdg.corpora.extraction.markup import docx_text
+from isdg.corpora.extraction import EXTRACTORS
 from tests.support.word_files import (
     HIDDEN,
     LOWERED,
@@ -17,6 +17,10 @@ from tests.support.word_files import (
     table,
     word_file,
 )
+
+
+def docx_text(data):
+    return EXTRACTORS[".docx"](data).text
 
 
 def text_of(*blocks, **parts):
@@ -208,10 +212,10 @@ def test_headers_and_footers_that_are_shown_stand_once():
     links = [("header", "default", 1), ("header", "first", 2), ("footer", "default", 1)]
     references = (f'<w:{kind}Reference w:type="{on}" r:id="{kind}{n}"/>' for kind, on, n in links)
     section = tag("w:sectPr", *references)
-    margins = {"header1": "Order 77", "header2": "Unused", "footer1": "- 3 -"}
+    margins = {"header1": "Order 77", "header2": "Unused", "footer1": "§ 104"}
     parts = {name: paragraph(text) for name, text in margins.items()}
     text = text_of(paragraph("a", properties=section), paragraph("b"), section, **parts)
-    assert text == "Order 77\n\na\n\nb"
+    assert text == "Order 77\n\na\n\nb\n\n§ 104"
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,10 @@ class Field(NamedTuple):
     options: str = ""
 
 
+class Tick(Field):
+    """A check box, whose value is `Yes` or `Off`."""
+
+
 def lines(*texts, y=600, size=10):
     return [Text(text, y=y - 1.3 * size * row, size=size) for row, text in enumerate(texts)]
 
@@ -135,9 +139,13 @@ def _drawn(item, codes):
 
 
 def _widget(field, number):
+    if isinstance(field, Tick):  # any stream will do for its drawing
+        kind = f"/FT/Btn/V/{field.value}/AS/{field.value}/AP<</N<</Yes 3 0 R>>>>"
+    else:
+        kind = f"/FT/Tx/V({field.value})"
     box = f"{field.x} {field.y - 4} {field.x + 70} {field.y + 10}"
     return (
-        f"<</Type/Annot/Subtype/Widget/FT/Tx/T(f{number})/V({field.value})/Rect[{box}]"
+        f"<</Type/Annot/Subtype/Widget{kind}/T(f{number})/Rect[{box}]"
         f"/DA(/Helv 10 Tf 0 g){field.options}>>"
     )
 

@@ -1,23 +1,47 @@
-"""The plain text of PDF, Word, HTML and Markdown files, cached by their contents."""
+"""The plain text of PDF, Word, HTML and Markdown files, cached by their contents.
+
+A blank line stands between paragraphs and between a table's rows. Word and Markdown files are
+converted to HTML first.
+"""
 
 import hashlib
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
+from typing import NamedTuple
 
 from isdg.core.errors import IsdgError
 from isdg.core.store import Store, unpack_json
-from isdg.corpora.extraction.markup import docx_text, html_text, markdown_text
-from isdg.corpora.extraction.pdf import Extracted, pdf_text
 
-FORMAT = 3  # raise it whenever the same file would give another text
+FORMAT = 4  # raise it whenever the same file would give another text
 
-EXTRACTORS: dict[str, Callable[[bytes], Extracted]] = {
-    ".pdf": pdf_text,
-    ".docx": lambda data: Extracted(docx_text(data)),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), lambda data: Extracted(html_text(data))),
-    **dict.fromkeys((".md", ".markdown"), lambda data: Extracted(markdown_text(data))),
+
+class Extracted(NamedTuple):
+    """A file's text.
+
+    pages:   where each page starts in the text
+    scans:   the numbers of the pages that show a picture and have no text inside their margins
+    garbled: the numbers of the pages whose text could not all be recovered
+    """
+
+    text: str
+    pages: Sequence[int] = ()
+    scans: Sequence[int] = ()
+    garbled: Sequence[int] = ()
+
+
+def _reader(module: str) -> Callable[[bytes], Extracted]:
+    """The `read` of a module, which is imported with its libraries only when a file needs it."""
+    return lambda data: import_module(f"{__name__}.{module}").read(data)
+
+
+EXTRACTORS = {
+    ".pdf": _reader("pdf"),
+    ".docx": _reader("word"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), _reader("html")),
+    **dict.fromkeys((".md", ".markdown"), _reader("markdown")),
 }
 
 

@@ -4,14 +4,17 @@ PDFium gives the characters and their order. `pages` groups them into runs, `lin
 line from its runs, and `paragraphs` joins the lines.
 """
 
-from collections.abc import Sequence
 from contextlib import closing
 from threading import Lock
-from typing import NamedTuple
+
+import pypdfium2 as pdfium
 
 from isdg.core.errors import IsdgError
+from isdg.corpora.extraction import Extracted
 from isdg.corpora.extraction.pdf.characters import is_garbled
 from isdg.corpora.extraction.pdf.lines import Line, page_lines
+from isdg.corpora.extraction.pdf.objects import open_page
+from isdg.corpora.extraction.pdf.pages import Page
 from isdg.corpora.extraction.pdf.paragraphs import joined
 
 _PDFIUM = Lock()  # no two threads may be inside it, even with different files
@@ -19,30 +22,13 @@ _DAMAGED = "it is damaged, or not a PDF. Save or fetch it again."
 _SCAN = "it is a scan or a drawing, without text. Add a text layer with an OCR program."
 
 
-class Extracted(NamedTuple):
-    """A file's text.
-
-    pages:   where each page starts in the text
-    scans:   the numbers of the pages that show a picture and have no text inside their margins
-    garbled: the numbers of the pages whose text could not all be recovered
-    """
-
-    text: str
-    pages: Sequence[int] = ()
-    scans: Sequence[int] = ()
-    garbled: Sequence[int] = ()
-
-
-def pdf_text(data: bytes) -> Extracted:
-    import pypdfium2 as pdfium
-
-    from isdg.corpora.extraction.pdf.objects import open_document, open_page
-    from isdg.corpora.extraction.pdf.pages import Page
-
+def read(data: bytes) -> Extracted:
     lines: list[Line] = []
     scans, garbled = [], []
     try:
-        with _PDFIUM, closing(open_document(data)) as document:
+        with _PDFIUM, closing(pdfium.PdfDocument(data)) as document:
+            if document.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM:
+                document.init_forms()  # PDFium then draws fields that were saved without a drawing
             count = len(document)
             for number in range(count):
                 try:

@@ -1,18 +1,18 @@
 """The characters that a reader sees, for the codes that PDF files store in their place."""
 
 import re
-from functools import cache
 from unicodedata import normalize
 
 import regex
 
-UNKNOWN = "\N{REPLACEMENT CHARACTER}"
-# The combining form of each accent that TeX prints as a glyph of its own.
-ACCENTS = {one: normalize("NFKD", one)[-1] for one in "´˜¯˘˙¨˚˝¸˛"}
-ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "^": "\u0302", "~": "\u0303", "ˇ": "\u030c"}
+from isdg.core.words.scripts import HAN, HIRAGANA, KATAKANA
+from isdg.corpora.extraction.formulas import symbol_font
 
-SYMBOL_CODES = re.compile("[\uf020-\uf0ff]+")
-_SYMBOL_FONT = re.compile(r"(Wingdings) ?([23])?|Webdings|\bSymbol(MT)?\b")
+CJK = f"{HAN}{HIRAGANA}{KATAKANA}\u2e80-\u2fdf\u3001-\u303f\u30fb\uff01-\uff65"
+HANGUL = "가-힣"
+UNKNOWN = "\N{REPLACEMENT CHARACTER}"
+
+_SYMBOL_FONT = re.compile(r"(Wingdings|Webdings|\bSymbol(?=(?:MT)?\b)) ?([23])?")
 _PICTURE_FONT = re.compile("awesome|icon|dingbat|sorts|extra|marlett", re.IGNORECASE)
 # Unicode's normal forms unfold the Kangxi radicals, but not these.
 _RADICALS = "⺟⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳"
@@ -25,7 +25,7 @@ _PLAIN = {
     **str.maketrans(_RADICALS, _IDEOGRAPHS),
     **{0xF001: "fi", 0xF002: "fl"},
     **dict(enumerate(_THAI_VARIANTS, 0xF700)),
-    **{0xF700 + ord(one): one for one in "0123456789abcdefghijklmnopqrstuvwxyz"},  # Adobe's
+    **{0xF700 + ord(one): one for one in "0123456789abcdefghijklmnopqrstuvwxyz"},  # small capitals
     **{
         code: normalize("NFKC", chr(code))
         for first, last in ((0x2F00, 0x2FD5), (0xFB00, 0xFDFF), (0xFE70, 0xFEFC))
@@ -69,17 +69,8 @@ def symbols(codes: str, font: str) -> str:
     named = _SYMBOL_FONT.search(font)
     if not named and (len(codes) > 2 or _PICTURE_FONT.search(font)):
         return UNKNOWN * len(codes)
-    family = "Symbol" if not named else " ".join(filter(None, named.group(1, 2))) or named[0]
-    signs = _signs(family.removesuffix("MT"))
-    return "".join(signs.get(ord(code) - 0xF000, UNKNOWN) for code in codes)
-
-
-@cache
-def _signs(family: str) -> dict[int, str]:
-    from mammoth.docx.dingbats import dingbats
-
-    signs = {code: chr(sign) for (font, code), sign in dingbats.items() if font == family}
-    return signs | ({ord("m"): "\N{MICRO SIGN}"} if family == "Symbol" else {})
+    family = " ".join(filter(None, named.groups())) if named else "Symbol"
+    return codes.translate(symbol_font(family))
 
 
 def is_garbled(text: str) -> bool:

@@ -5,19 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise, repeat
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import regex
 
 from isdg.core.words.scripts import is_right_to_left
-from isdg.corpora.extraction.markup.formulas import lowered, raised
+from isdg.corpora.extraction.formulas import lowered, raised
 from isdg.corpora.extraction.pdf import right_to_left
-from isdg.corpora.extraction.pdf.characters import plain
-from isdg.corpora.extraction.pdf.glyphs import arranged, disentangled
-from isdg.corpora.extraction.pdf.runs import CJK, HANGUL, MARKS, Run, turned
-
-if TYPE_CHECKING:
-    from isdg.corpora.extraction.pdf.pages import Page
+from isdg.corpora.extraction.pdf.characters import CJK, HANGUL, plain
+from isdg.corpora.extraction.pdf.objects import Box
+from isdg.corpora.extraction.pdf.pages import Page
+from isdg.corpora.extraction.pdf.runs import MARKS, Run, arranged, disentangled, turned
 
 _MARGIN = 0.11  # of a page's height
 _SMALLER = 0.9  # type below this share of its neighbour's size may be raised or lowered
@@ -46,8 +44,9 @@ class Line(NamedTuple):
     ends_in_space: bool
 
 
-def page_lines(page: "Page", number: int) -> Iterator[Line]:
-    runs = [*page.runs()]
+def page_lines(page: Page, number: int) -> Iterator[Line]:
+    """The lines of a page, without those that lie wholly outside it."""
+    runs = [*page.runs(), *page.contents.ticks]
     rows = _rows(run for run in runs if not run.is_field)
     for field in (run for run in runs if run.is_field):
         _place(field, rows)
@@ -62,19 +61,26 @@ def page_lines(page: "Page", number: int) -> Iterator[Line]:
         is_level = page.contents.is_recognised or all(run.baseline == main.baseline for run in row)
         pieces = [*_pieces(row, repeat(0) if is_level else _levels(row), unspaced)]
         text = right_to_left.in_reading_order(pieces, is_leftward) if is_mixed else "".join(pieces)
-        if (line := _line(text, row, main, page.contents.box, number)).text:
+        if line := _line(text, row, main, page.contents.box, number):
             yield line
 
 
-def _line(spelled: str, row: list[Run], main: Run, box: tuple[float, ...], number: int) -> Line:
-    """main: the run that gives the line its baseline and size"""
-    foot, head = sorted(turned(x, y, main.angle)[1] for x, y in (box[:2], box[2:]))
-    bullet = _BULLET.match(text := plain(spelled))
+def _line(spelled: str, row: list[Run], main: Run, box: Box, number: int) -> Line | None:
+    """The run `main` gives the line its baseline and size. A line that is not seen is None."""
+    along, across = zip(
+        *(turned(x, y, main.angle) for x in box[::2] for y in box[1::2]), strict=True
+    )
+    foot, head = min(across), max(across)
+    left, right = min(run.left for run in row), max(run.right for run in row)
+    is_inside = foot - main.size < main.baseline < head and right > min(along) and left < max(along)
+    if not is_inside or not (text := plain(spelled)):
+        return None
+    bullet = _BULLET.match(text)
     return Line(
         text=text[bullet.end() if bullet else 0 :],
         page=number,
         baseline=main.baseline,
-        width=max(run.right for run in row) - min(run.left for run in row),
+        width=right - left,
         size=main.size,
         has_cells=any(b.left - a.right > 2.5 * main.size for a, b in pairwise(row)),
         has_bullet=bool(bullet),
@@ -117,7 +123,7 @@ def _on_one_line(a: Run, b: Run) -> bool:
 
 
 def _place(field: Run, rows: list[list[Run]]) -> None:
-    """A field goes into the line that it stands on, or else below the nearest line above it."""
+    """Put a field into the line that it stands on, or else below the nearest line above it."""
 
     def aside(row: list[Run]) -> float:
         return max(row[0].left - field.right, field.left - row[-1].right, 0)

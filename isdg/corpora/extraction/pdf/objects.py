@@ -11,13 +11,17 @@ from math import degrees
 from statistics import mode
 from typing import Any, NamedTuple
 
-import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from isdg.corpora.extraction.pdf.characters import UNKNOWN
+from isdg.corpora.extraction.pdf.runs import Run
+
+Box = tuple[float, float, float, float]  # left, bottom, right and top
 
 _CONTROL = re.compile("[\x00-\x1f]")
 _WRITTEN_ON = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
+_BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _DRAWING = 50  # more paths than this may be text that was turned into outlines
 
 
@@ -48,50 +52,51 @@ class Contents(NamedTuple):
     """What an open page holds. An object is known by its address.
 
     text_page:     PDFium's characters of the page
-    box:           its left, bottom, right and top
     is_recognised: its text is the invisible layer that an OCR program lays over a scan
     fields:        the objects of its form fields and typed comments
+    ticks:         its check boxes and radio buttons
     spans:         the mark and `ActualText` of each object whose glyphs the file spells out
     """
 
     text_page: Any
-    box: tuple[float, ...]
+    box: Box
     has_picture: bool
     is_recognised: bool
     fields: set[int]
+    ticks: list[Run]
     spans: dict[int, tuple[int, str]]
-
-
-def open_document(data: bytes) -> Any:
-    document = pdfium.PdfDocument(data)
-    if document.get_formtype() == raw.FORMTYPE_ACRO_FORM:
-        document.init_forms()  # PDFium then draws the fields that were saved without a drawing
-    return document
 
 
 @contextmanager
 def open_page(document: Any, number: int) -> Iterator[Contents]:
-    """Form fields and typed comments are made a part of the page, in memory only."""
+    """Open a page, with its form fields and typed comments made a part of it, in memory only."""
     with closing(document[number]) as page:
-        box = page.get_bbox()
-        if not _has_fields(page) or raw.FPDFPage_Flatten(page, 0) != raw.FLATTEN_SUCCESS:
-            yield _contents(page, box, is_flattened=False)
+        box, ticks, is_written_on = page.get_bbox(), [], False
+        for index in range(raw.FPDFPage_GetAnnotCount(page)):
+            annotation = raw.FPDFPage_GetAnnot(page, index)
+            if raw.FPDFAnnot_GetSubtype(annotation) in _WRITTEN_ON:
+                is_written_on = True
+                ticks += _take_tick(document.formenv, annotation)
+            raw.FPDFPage_CloseAnnot(annotation)
+        if not is_written_on or raw.FPDFPage_Flatten(page, 0) != raw.FLATTEN_SUCCESS:
+            yield _contents(page, box, ticks, is_flattened=False)
             return
     with closing(document[number]) as page:
-        yield _contents(page, box, is_flattened=True)
+        yield _contents(page, box, ticks, is_flattened=True)
 
 
-def _has_fields(page: Any) -> bool:
-    kinds = set()
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        kinds.add(raw.FPDFAnnot_GetSubtype(annotation))
-        raw.FPDFPage_CloseAnnot(annotation)
-    return not kinds.isdisjoint(_WRITTEN_ON)
+def _take_tick(form: Any, annotation: Any) -> Iterator[Run]:
+    """Yield the sign for a check box, and hide the box, whose tick may be a glyph or a drawing."""
+    is_box = raw.FPDFAnnot_GetFormFieldType(form, annotation) in _BOXES
+    if is_box and not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+        sign = "☒" if raw.FPDFAnnot_IsChecked(form, annotation) else "☐"
+        raw.FPDFAnnot_GetRect(annotation, box := raw.FS_RECTF())
+        raw.FPDFAnnot_SetFlags(annotation, _UNSEEN)
+        yield Run(sign, box.left, box.right, (box.bottom + box.top) / 2 - 3, 10, is_field=True)
 
 
-def _contents(page: Any, box: tuple[float, ...], *, is_flattened: bool) -> Contents:
-    """is_flattened: the page's last object holds its fields"""
+def _contents(page: Any, box: Box, ticks: list[Run], *, is_flattened: bool) -> Contents:
+    """Prepare a page's objects. On a flattened page, the last object holds the fields."""
     top = [*map(_page_object, repeat(page.raw), range(raw.FPDFPage_CountObjects(page)))]
     objects = dict(_with_kinds(top))
     kinds = Counter(objects.values())
@@ -106,15 +111,13 @@ def _contents(page: Any, box: tuple[float, ...], *, is_flattened: bool) -> Conte
         has_picture=raw.FPDF_PAGEOBJ_IMAGE in kinds or kinds[raw.FPDF_PAGEOBJ_PATH] > _DRAWING,
         is_recognised=is_recognised,
         fields={one for one, _ in _with_kinds(top[-1:] if is_flattened else [])},
+        ticks=ticks,
         spans=spans,
     )
 
 
 def _upright_text_page(page: Any) -> Any:
-    """PDFium orders text as the page is displayed, so the page is turned to suit most of its text.
-
-    The text page is closed with the page.
-    """
+    """Turn the page so that most of its text is upright, since PDFium orders text as displayed."""
     text_page = page.get_textpage()
     count = text_page.count_chars()
     samples = range(0, count, count // 15 + 1)
@@ -136,10 +139,7 @@ def _with_kinds(objects: list[int]) -> Iterator[tuple[int, int]]:
 
 
 def _give_width(texts: list[c_void_p]) -> None:
-    """PDFium skips text without ink: a lone space, or glyphs that no installed font has.
-
-    A stroke gives such text a width, whatever fonts the machine has.
-    """
+    """Stroke the text that PDFium would skip for lack of ink: spaces, and glyphs without a font."""
     left, right, height = (c_float * 1)(), (c_float * 1)(), (c_float * 1)()
     identity = (c_float * 6)(1, 0, 0, 1, 0, 0)
     for one in texts:

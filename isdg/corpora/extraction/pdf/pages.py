@@ -13,12 +13,16 @@ from unicodedata import normalize
 import regex
 from pypdfium2 import raw
 
-from isdg.corpora.extraction.markup.formulas import raised
-from isdg.corpora.extraction.pdf.characters import ACCENTS, SYMBOL_CODES, UNKNOWN, guessed, symbols
+from isdg.corpora.extraction.formulas import raised
+from isdg.corpora.extraction.pdf.characters import CJK, HANGUL, UNKNOWN, guessed, symbols
 from isdg.corpora.extraction.pdf.objects import Contents, bare
-from isdg.corpora.extraction.pdf.runs import CJK, HANGUL, Run, turned
+from isdg.corpora.extraction.pdf.runs import Run, turned
 
-_ACCENT = re.compile(f"[{re.escape(''.join(ACCENTS))}]")
+# The combining form of each accent that TeX prints as a glyph of its own.
+_ACCENTS = {one: normalize("NFKD", one)[-1] for one in "´˜¯˘˙¨˚˝¸˛"}
+_ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "^": "\u0302", "~": "\u0303", "ˇ": "\u030c"}
+_ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
+_SYMBOL_CODES = re.compile("[\uf020-\uf0ff]+")
 _LETTER = regex.compile(r"[\p{Ll}\p{Lu}]")
 _INK = regex.compile(r"[^\s\p{Mn}]")
 # PDFium puts spaces where these scripts only leave a little room, and beside a shifted mark.
@@ -85,6 +89,8 @@ class Page:
 
     def glyphs(self, run: Run) -> Iterator[Run]:
         """A run for each printed character of `run`."""
+        if not run.indexes:  # a check box's sign is no character of the page
+            yield run
         for index in run.indexes:
             if text := self._chars[index]:
                 if index in self._clusters:
@@ -141,18 +147,17 @@ class Page:
         return name.value.decode("latin-1")
 
     def _mend(self, text: str) -> None:
-        """text: the characters as PDFium gave them"""
+        """Correct single characters. `text` holds them as PDFium gave them."""
         for found in re.finditer("[\x02\xad]", text):  # both stand for a printed hyphen
             self._chars[found.start()] = "-"
         unmapped = defaultdict(list)
         for index in compress(self._indexes, self._each(_is_unmapped)):
             unmapped[self._font(index)].append(index)
         for font, indexes in unmapped.items():
-            for index, char in zip(
-                indexes, guessed([text[one] for one in indexes], font), strict=True
-            ):
+            codes = [text[index] for index in indexes]
+            for index, char in zip(indexes, guessed(codes, font), strict=True):
                 self._chars[index] = char
-        for found in SYMBOL_CODES.finditer(text):
+        for found in _SYMBOL_CODES.finditer(text):
             self._chars[slice(*found.span())] = symbols(found[0], self._font(found.start()))
         for found in _DOUBTFUL_SPACE.finditer(text):
             self._doubt_space(found.start())
@@ -179,7 +184,7 @@ class Page:
             letter = self._run(near, near + 1)
             rise = abs(accent.baseline - letter.baseline)
             if abs(letter.middle - accent.middle) < accent.size / 6 and rise < accent.size / 2:
-                spelled = letter.text.replace("ı", "i") + ACCENTS.get(accent.text, "")
+                spelled = letter.text.replace("ı", "i") + _ACCENTS.get(accent.text, "")
                 self._chars[near], self._owners[index] = normalize("NFC", spelled), None
                 self._doubt_space(index - 1)
                 self._doubt_space(index + 1)

@@ -1,4 +1,4 @@
-"""Lines as paragraphs, across columns and pages. No line is left out."""
+"""Joins a PDF's lines into paragraphs, across columns and pages. No line is left out."""
 
 import re
 from bisect import bisect_left
@@ -8,20 +8,21 @@ from itertools import groupby, pairwise, zip_longest
 from math import inf
 
 from isdg.core.words.scripts import KOREAN_PARTICLES, UNSPACED
+from isdg.corpora.extraction.pdf.characters import CJK, HANGUL
 from isdg.corpora.extraction.pdf.lines import Line
-from isdg.corpora.extraction.pdf.runs import CJK, HANGUL
 
 _NEIGHBOURS = 4
 _APART = 1.7  # of its size: the least step between a running head and the body
-_ITEM = re.compile(r"(\(?(\d{1,2}|[a-z])\)|[-*➢➤✓✔❖]) ")
+_ITEM = re.compile(r"(\(?(\d{1,2}|[a-z]|[ivx]+)\)|([a-h]|[ivx]+)\.|[-*➢➤✓✔❖]) ")
 _STOP = re.compile(r"[.!?:。！？।؟][\"'”’»“)⁰¹²³⁴-⁹]*$")
 _CJK = re.compile(f"[{CJK}]")
 _UNSPACED = re.compile(f"[{UNSPACED}{CJK}]")
 _HANGUL = re.compile(f"[{HANGUL}]")
 _WORD = re.compile(r"\w+(?:[-‐]\w+)*")
+_HYPHEN = re.compile("[-‐]")
 _BROKEN = re.compile(r"\w[-‐]")
-_OPEN_ENDED = re.compile(r"\w[–/]")
-# Particles that begin otherwise are words too.
+_OPEN_ENDED = re.compile(r"\w[–—/]")
+# Only particles with these first syllables are never words of their own.
 _PARTICLE = re.compile(f"(?=[은는을를의에으였까입]){KOREAN_PARTICLES}")
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie", "och", "og"}
 
@@ -66,9 +67,9 @@ def _alone(line: Line) -> tuple[int, str]:
 
 
 def _apart_from_running_heads(lines: list[Line]) -> tuple[list[Line], list[list[Line]]]:
-    """The body's lines; and the headers and footers before each of them, and after the last.
+    """The body's lines, and the running heads that stand before each of them and after the last.
 
-    Those recur at one height in the margin, the same but for their numbers, apart from the rest.
+    A running head recurs in the margin, apart from the body, and only its numbers change.
     """
     forms = {
         one: (round(one.baseline), re.sub(r"\d+", "0", one.text)) for one in lines if one.in_margin
@@ -93,6 +94,8 @@ def _apart_from_running_heads(lines: list[Line]) -> tuple[list[Line], list[list[
 
 def _runs_on(line: Line, following: Line, near: list[Line]) -> bool:
     """Whether a paragraph goes on in the next line."""
+    if _is_drop_capital(line, following):
+        return line.text.isupper()
     if line.has_cells or following.has_bullet:
         return False
     alike = [o for o in near if abs(o.size - line.size) <= 0.12 * line.size and not o.has_cells]
@@ -114,27 +117,31 @@ def _runs_on(line: Line, following: Line, near: list[Line]) -> bool:
     return room < needed and line.width > 12 * line.size
 
 
+def _is_drop_capital(line: Line, following: Line) -> bool:
+    is_beside = line.page == following.page and line.baseline < following.baseline
+    return is_beside and len(line.text) == 1 and line.size > 2 * following.size
+
+
 def _halves(line: str, following: str) -> tuple[str, str]:
     """The last word of a line, and the first of the next."""
     first = _WORD.match(following)
-    return _WORD.findall(line.rpartition(" ")[2])[-1], first[0] if first else ""
+    return "".join(_WORD.findall(line.rpartition(" ")[2])[-1:]), first[0] if first else ""
 
 
 class _Spelling:
     """What a document's other words say about a word at the end of a line."""
 
     def __init__(self, lines: list[Line]) -> None:
-        split = [_WORD.findall(line.text.lower()) or [""] for line in lines]
-        halves = [
-            (a[-1], b[0])
-            for line, (a, b) in zip(lines, pairwise(split), strict=False)
-            if line.text.endswith(("-", "‐")) or _HANGUL.match(line.text[-1])
-        ]
-        words = Counter(word for line in split for word in line)
-        words -= Counter(half for pair in halves for half in pair)
-        self._words = {part for word in words for part in (word, *re.split("[-‐]", word))}
+        texts = [line.text.lower() for line in lines]
+        hyphenated = [_halves(a, b) for a, b in pairwise(texts) if _BROKEN.fullmatch(a[-2:])]
+        korean = [_halves(a, b) for a, b in pairwise(texts) if _HANGUL.match(a[-1])]
+        words = Counter(_WORD.findall(" ".join(texts)))
+        words.subtract(half for pair in hyphenated + korean for half in pair)
+        self._words = {part for word in +words for part in (word, *_HYPHEN.split(word))}
         self._sorted = sorted(self._words)
-        self._wraps_in_words = sum(self._is_word(*pair) for pair in halves) > len(halves) / 5
+        splits = sum(self._is_spelled_whole(*pair) for pair in hyphenated)
+        self._hyphenates = splits > max(2, len(hyphenated) / 4)
+        self._wraps_korean = sum(self._begins_word(*pair) for pair in korean) > len(korean) / 5
         self._prints_spaces = sum(line.ends_in_space for line in lines) > len(lines) / 10
 
     def join(self, line: Line, following: Line) -> str:
@@ -142,13 +149,15 @@ class _Spelling:
         text, after = line.text, following.text
         if _BROKEN.fullmatch(text[-2:]):
             left, right = _halves(text, after)
-            if self._is_split(left, right):
-                return text[:-1]
-            return text + " " * (right in _CONJUNCTIONS)  # Ein- und Ausgang
+            if right in _CONJUNCTIONS and not self._is_spelled_whole(left.lower(), right):
+                return text + " "  # Ein- und Ausgang
+            return text[:-1] if self._is_split(left, right) else text
         if text[-1] == "\xad" or (_CJK.match(text[-1]) and _CJK.match(after)):
             return text
         if line.ends_in_space:
             return text + " "
+        if _is_drop_capital(line, following):  # it may be a word of its own, as in `A man`
+            return text + " " * ("".join(_halves(text, after)).lower() not in self._words)
         if _HANGUL.match(after) and text[-1].isalnum():
             return text + " " * (not self._is_korean_word(*_halves(text, after)))
         is_unspaced = _UNSPACED.match(text[-1]) and _UNSPACED.match(after)
@@ -157,24 +166,36 @@ class _Spelling:
 
     def _is_korean_word(self, left: str, right: str) -> bool:
         """Whether a line without a final space ends inside a word, as Korean lines may."""
-        if self._prints_spaces or self._is_word(left, right) or _PARTICLE.fullmatch(right):
+        if self._prints_spaces or self._begins_word(left, right) or _PARTICLE.fullmatch(right):
             return True
-        return self._wraps_in_words and left not in self._words
+        return self._wraps_korean and left not in self._words
 
     def _is_split(self, left: str, right: str) -> bool:
-        """Whether a hyphen only splits a word. It stays unless the document gives evidence."""
+        """Whether a hyphen only splits a word. It stays unless the document gives evidence.
+
+        Where many line ends are known to split words, halves that are no words are evidence too.
+        A short half may be a word by chance, as `in` is in `in-dustry`.
+        """
         starts_anew = not right[:1].islower() and not (left + right).isupper()
         left, right = left.lower(), right.lower()
-        if starts_anew or not (left[-1:] + right[:1]).isalpha() or f"{left}-{right}" in self._words:
+        if starts_anew or not (left[-1] + right[:1]).isalpha() or f"{left}-{right}" in self._words:
             return False
-        left, right = re.split("[-‐]", left)[-1], re.split("[-‐]", right)[0]
+        if self._is_spelled_whole(left, right):
+            return True
+        words = [half for half in (_HYPHEN.split(left)[-1], right) if half in self._words]
+        may_be_compound = len(words) == 2 or any(len(word) > 3 for word in words)
+        return self._hyphenates and right.isalpha() and not may_be_compound
+
+    def _is_spelled_whole(self, left: str, right: str) -> bool:
+        """Whether the document has the halves as one word, if only with another ending."""
+        left, right = _HYPHEN.split(left)[-1], _HYPHEN.split(right)[0]
         if left + right in self._words:
             return True
         is_compound = {left, right} <= self._words
-        return not is_compound and len(left + right) > 5 and self._is_word(left, right)
+        return not is_compound and len(left + right) > 5 and self._begins_word(left, right)
 
-    def _is_word(self, left: str, right: str) -> bool:
-        """Whether the halves begin some word of the document, if only with another ending."""
+    def _begins_word(self, left: str, right: str) -> bool:
+        """Whether some word of the document begins with `left` and the start of `right`."""
         start = left + right[: 1 if _HANGUL.match(right) else 4]
         place = bisect_left(self._sorted, start)
         return place < len(self._sorted) and self._sorted[place].startswith(start)

@@ -4,14 +4,13 @@ An element that is not known here gives the text within it, so nothing is lost w
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from html import escape
 
-from mammoth.docx.dingbats import dingbats
-
-from isdg.corpora.extraction.markup.word.equations import STRUCTURES, structure_html
-from isdg.corpora.extraction.markup.word.package import (
+from isdg.corpora.extraction.formulas import symbol_font
+from isdg.corpora.extraction.word.package import (
     Element,
     Properties,
     attribute,
@@ -20,7 +19,7 @@ from isdg.corpora.extraction.markup.word.package import (
     local,
     number,
 )
-from isdg.corpora.extraction.markup.word.styles import Styles
+from isdg.corpora.extraction.word.styles import Styles
 
 _UNSEEN = {"del", "moveFrom", "rt", "pPr", "rPr", "sdtPr"}
 _UNSEEN_RUNS = ("vanish", "strike", "dstrike")
@@ -30,17 +29,32 @@ _SIGNS = {
     "noBreakHyphen": "\u2011",
 }
 _NOTE_MARKS = {"footnoteReference", "endnoteReference", "footnoteRef", "endnoteRef"}
-_SYMBOL_FONTS = {font for font, _ in dingbats}
 _SHIFTS = {"superscript": "sup", "subscript": "sub"}
 _LEAST_SHIFT = 4  # in half points: text that is moved less is only being aligned
 _DEEPEST_FIELD = 20  # Word nests fields no deeper
 # Older versions of Word write ruby as a field, whose code ends with the annotated text.
 _RUBY_FIELD = re.compile(r"\s*EQ\b.{,200}\\s\\up[^)]{,200}\)[,;](.*)\)\s*")
 
+# The structures of equations either lay out parts with names, or list any number of parts.
+_SUB, _SUP = "<sub>{sub}</sub>", "<sup>{sup}</sup>"
+_LAYOUTS = {
+    "sSup": "{e}" + _SUP,
+    "sSub": "{e}" + _SUB,
+    "sSubSup": "{e}" + _SUB + _SUP,
+    "sPre": " " + _SUB + _SUP + "{e}",
+    "nary": "{sign}" + _SUB + _SUP + " {e}",
+    "f": "<mfrac><mrow>{num}</mrow><mrow>{den}</mrow></mfrac>",
+    "rad": "<sup>{deg}</sup><msqrt>{e}</msqrt>",
+    "func": "{fName} {e}",
+    "limLow": "{e}<sub>{lim}</sub> ",
+    "limUpp": "{e}<sup>{lim}</sup> ",
+}
+_SEPARATORS = {"m": "; ", "mr": " ", "eqArr": "<br>", "oMathPara": "<br>", "d": "|"}
+
 
 @dataclass
 class _Field:
-    """start: the element that begins it; has_result: whether its code has ended"""
+    """A field that has begun at `start`. Its code comes first, and then its result."""
 
     start: Element
     code: str = ""
@@ -60,8 +74,7 @@ class Runs:
         self._styles, self._style, self._note_mark = styles, style, note_mark
         self._baseline: int | None = None
         self._fields: list[_Field] = []
-        self.boxes: list[Element] = []
-        """The text boxes and diagrams that are anchored in the paragraph."""
+        self.boxes: list[Element] = []  # the paragraph's text boxes and diagrams
 
     def paragraph_html(self, paragraph: Element) -> str:
         """Raised runs are joined, since Word cuts them anywhere. A comma parts two notes' marks."""
@@ -73,11 +86,11 @@ class Runs:
         if name == "r":
             return self._run(element)
         if name == "t":
-            return escape(_in_font(element.text or "", font))
+            return escape((element.text or "").translate(symbol_font(font)))
         if name in _UNSEEN:
             return ""
-        if name in STRUCTURES:
-            return structure_html(element, self._html)
+        if name in _LAYOUTS or name in _SEPARATORS:
+            return self._equation(element)
         if name in _NOTE_MARKS:
             mark = self._note_mark(element)
             return mark and f"<sup><a>{mark}</a></sup>"
@@ -86,9 +99,26 @@ class Runs:
             return ""
         if name == "sym":
             code = chr(int(attribute(element, "char", "FFFD"), 16))
-            return escape(_in_font(code, attribute(element, "font")))
+            return escape(code.translate(symbol_font(attribute(element, "font"))))
         inner = [self._html(child, font) for child in shown_children(element)]
         return _SIGNS.get(name, "") + "".join(inner)
+
+    def _equation(self, element: Element) -> str:
+        name = local(element.tag)
+        settings = children(element.find(f"{{*}}{name}Pr"))
+        parts = [
+            (local(one.tag), self._html(one)) for one in element if local(one.tag)[-2:] != "Pr"
+        ]
+
+        def sign(setting: str, default: str) -> str:
+            return escape(attribute(settings.get(setting), default=default))
+
+        if name in _LAYOUTS:
+            return _LAYOUTS[name].format_map(defaultdict(str, parts, sign=sign("chr", "∫")))
+        if name != "d":
+            return _SEPARATORS[name].join(html for _, html in parts)
+        inner = (sign("sepChr", _SEPARATORS[name]) or " ").join(html for _, html in parts)
+        return sign("begChr", "(") + inner + sign("endChr", ")")
 
     def _run(self, run: Element) -> str:
         own = children(run.find("{*}rPr"))
@@ -131,7 +161,7 @@ class Runs:
 
 
 def shown_children(element: Element) -> Iterator[Element]:
-    """Of alternatives that hold the same content, only the last and plainest is given."""
+    """An element's children. If they are alternatives, only the last and plainest is given."""
     return iter(element[-1:] if local(element.tag) == "AlternateContent" else element)
 
 
@@ -144,12 +174,3 @@ def _value(field: _Field) -> str:
         return attribute(entries.get(number(menu.get("result", menu.get("default")))))
     ruby = _RUBY_FIELD.fullmatch(field.code)
     return ruby[1] if ruby else ""
-
-
-def _in_font(text: str, font: str) -> str:
-    """Fonts such as Symbol draw other signs for ASCII, or for ASCII moved to U+F000."""
-    if font not in _SYMBOL_FONTS:
-        return text
-    codes = (ord(one) - 0xF000 if "\uf000" <= one <= "\uf0ff" else ord(one) for one in text)
-    signs = (dingbats.get((font, code), ord(one)) for code, one in zip(codes, text, strict=True))
-    return "".join(map(chr, signs)).replace("\N{GREEK SMALL LETTER MU}", "\N{MICRO SIGN}")

@@ -32,10 +32,7 @@ _DIGITS = {
     "thaiNumbers": "๐๑๒๓๔๕๖๗๘๙",
     "ideographDigital": _HAN,
 }
-_ROMAN = {
-    **{1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l"},
-    **{40: "xl", 10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"},
-}
+_ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
 
 def numeral(number: int, form: str) -> str:
@@ -59,15 +56,14 @@ def numeral(number: int, form: str) -> str:
 
 
 def _roman(number: int) -> str:
-    letters = ""
-    for value, letter in _ROMAN.items():
-        count, number = divmod(number, value)
-        letters += letter * count
-    return letters
+    """Tens and hundreds are spelled as ones are, with other letters."""
+    hundreds, tens, ones = (_ROMAN_DIGITS[int(digit)] for digit in f"{number:03}")
+    tens = tens.translate(str.maketrans("ivx", "xlc"))
+    return hundreds.translate(str.maketrans("ivx", "cdm")) + tens + ones
 
 
 def _counted(number: int) -> str:
-    """In Chinese and Japanese, which spell the numbers below a hundred alike."""
+    """Chinese and Japanese spell the numbers below a hundred alike."""
     if number >= 100:
         return str(number)
     tens, ones = divmod(number, 10)

@@ -1,11 +1,18 @@
-"""Word's paragraphs, tables and notes as HTML."""
+"""A Word file's text: its headers, its body, its notes and its footers, converted to HTML."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from zipfile import BadZipFile
 
-from isdg.corpora.extraction.markup.numerals import numeral
-from isdg.corpora.extraction.markup.word.package import (
+from lxml.etree import XMLSyntaxError
+
+from isdg.core.errors import IsdgError
+from isdg.corpora.extraction import Extracted
+from isdg.corpora.extraction.html import page_text
+from isdg.corpora.extraction.numerals import numeral
+from isdg.corpora.extraction.word.package import (
     Element,
     Package,
     attribute,
@@ -14,10 +21,25 @@ from isdg.corpora.extraction.markup.word.package import (
     local,
     number,
 )
-from isdg.corpora.extraction.markup.word.runs import Runs, shown_children
-from isdg.corpora.extraction.markup.word.styles import Numbering, Styles
+from isdg.corpora.extraction.word.runs import Runs, shown_children
+from isdg.corpora.extraction.word.styles import Numbering, Styles
 
 _NOTE_FORMATS = {"footnote": "decimal", "endnote": "lowerRoman"}
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_DAMAGE = (BadZipFile, XMLSyntaxError, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+
+
+def read(data: bytes) -> Extracted:
+    if data.startswith(_COMPOUND_FILE):
+        raise IsdgError(
+            "it has a password, or is in Word's old format. Save it as .docx without a password."
+        )
+    try:
+        return Extracted(page_text(_Converter(Package(data)).html()))
+    except IsdgError:
+        raise
+    except _DAMAGE:
+        raise IsdgError("it is damaged, or not a Word file. Save it again as .docx.") from None
 
 
 @dataclass
@@ -30,7 +52,7 @@ class _Cell:
         return f"<td colspan={self.columns} rowspan={self.rows}>{self.html}</td>"
 
 
-class Converter:
+class _Converter:
     """Converts a file's parts in reading order, since it counts list items and notes."""
 
     def __init__(self, package: Package) -> None:
@@ -39,13 +61,25 @@ class Converter:
         self._numbering = Numbering(package.of_kind("numbering"), self._styles)
         self._marks: dict[str, dict[str, str]] = {kind: {} for kind in _NOTE_FORMATS}
         self._counts = dict.fromkeys(_NOTE_FORMATS, 0)
-        self._note_settings = {
-            kind: children(package.document.find(f"{{*}}body/{{*}}sectPr/{{*}}{kind}Pr"))
-            for kind in _NOTE_FORMATS
-        }
+        self._section = children(package.document.find("{*}body/{*}sectPr"))
         self._own_mark = ""  # of the note that is being converted
 
-    def blocks(self, parent: Element) -> str:
+    def html(self) -> str:
+        body = self._blocks(children(self._package.document)["body"]) + self._notes()
+        return self._margins("header") + body + self._margins("footer")
+
+    def _margins(self, kind: str) -> str:
+        """Each distinct header or footer that some page shows, once."""
+        has_even = is_on(children(self._package.of_kind("settings")), "evenAndOddHeaders")
+        links = []
+        for reference in self._package.document.iter(f"{{*}}{kind}Reference"):
+            has_first = is_on(children(reference.getparent()), "titlePg")
+            if {"first": has_first, "even": has_even}.get(attribute(reference, "type"), True):
+                links.append(attribute(reference, "id"))
+        parts = map(self._package.linked, dict.fromkeys(links))
+        return "".join(dict.fromkeys(map(self._blocks, parts)))
+
+    def _blocks(self, parent: Element) -> str:
         html, is_open = [], False
         for block in _within(parent, "p", "tbl", "oMathPara"):
             if local(block.tag) == "tbl":
@@ -55,14 +89,14 @@ class Converter:
             html.append(text)
         return f"<div>{''.join(html)}</div>"
 
-    def notes(self) -> str:
+    def _notes(self) -> str:
         """The footnotes and endnotes whose marks have been shown."""
         html = []
         for kind, marks in self._marks.items():
             notes = {attribute(note, "id"): note for note in self._package.of_kind(f"{kind}s")}
             for name in [name for name in marks if name in notes]:
                 self._own_mark = marks[name]
-                html.append(self.blocks(notes[name]))
+                html.append(self._blocks(notes[name]))
         return "".join(html)
 
     def _paragraph(self, paragraph: Element, continues: bool) -> tuple[str, bool]:
@@ -85,14 +119,14 @@ class Converter:
     def _box(self, box: Element) -> str:
         """A text box holds its paragraphs, and a diagram links to a part that does."""
         diagram = attribute(box, "dm")
-        return self.blocks(self._package.linked(diagram) if diagram else box)
+        return self._blocks(self._package.linked(diagram) if diagram else box)
 
     def _note_mark(self, element: Element) -> str:
         if not (kind := local(element.tag)).endswith("Reference"):
             return self._own_mark
         kind, mark = kind.removesuffix("Reference"), ""
         if attribute(element, "customMarkFollows") not in ("1", "true", "on"):
-            settings = self._note_settings[kind]
+            settings = children(self._section.get(f"{kind}Pr"))
             count = number(settings.get("numStart"), default=1) + self._counts[kind]
             mark = numeral(count, attribute(settings.get("numFmt"), default=_NOTE_FORMATS[kind]))
             self._counts[kind] += 1
@@ -110,7 +144,7 @@ class Converter:
             cells, covered = [_Cell("", column)] if column else [], {}
             for element in _within(row, "tc"):
                 own = children(element.find("{*}tcPr"))
-                cell = _Cell(self.blocks(element), number(own.get("gridSpan"), default=1))
+                cell = _Cell(self._blocks(element), number(own.get("gridSpan"), default=1))
                 merges = {key for key in own if attribute(own[key]) in ("", "continue")}
                 covered[column] = above.get(column, cell) if "vMerge" in merges else cell
                 if covered[column] is not cell:

@@ -1,4 +1,4 @@
-"""Markdown as HTML, with the prose kept that a renderer would take for markup."""
+"""A Markdown file's text, including the prose that a renderer would take for markup."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,9 @@ from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
-from isdg.corpora.extraction.markup.page import UNSEEN
+from isdg.core.reading import decode
+from isdg.corpora.extraction import Extracted
+from isdg.corpora.extraction.html import UNSEEN, page_text
 
 # Settings, in YAML or TOML. Text that merely stands between two rules has lines of other shapes.
 _FRONT_MATTER = re.compile(
@@ -38,11 +40,13 @@ _NEEDS_NO_END_AS_BLOCK = {"p", "li", "dt", "dd"}
 # These take in, or hide, all that follows them until they are closed.
 _ENCLOSING = UNSEEN | {"title", "textarea", "noframes", "xmp"}
 _WITHIN_LINES = {"del", "s", "strike", "rt", "rp", "annotation", "mphantom"}
-_LITERAL = "\ufdd0"  # a noncharacter, which stands for a `<` that begins no tag
+_TIMES_OR_POWER = re.compile(r"(?<=\d)\*\*?(?=\d)")  # as emphasis, `5*3*2` would give 532
+# These noncharacters stand for a `<` and a `*` that are no markup.
+_BRACKET, _STAR = "\ufdd0", "\ufdd1"
 _DEEPEST = 60
 
 
-def markdown_html(source: str) -> str:
+def read(data: bytes) -> Extracted:
     markdown = MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 4})
     markdown.enable(["table", "strikethrough"])
     markdown.use(footnote_plugin, inline=False, move_to_end=False)
@@ -50,12 +54,14 @@ def markdown_html(source: str) -> str:
     markdown.add_render_rule("footnote_ref", _note_mark)
     markdown.add_render_rule("footnote_reference_open", _note_start)
     markdown.add_render_rule("footnote_reference_close", lambda *_: "</div>")
-    source = _FRONT_MATTER.sub("", re.sub("\r\n?", "\n", source))
+    source = _FRONT_MATTER.sub("", re.sub("\r\n?", "\n", decode(data)))
+    source = _TIMES_OR_POWER.sub(lambda stars: _STAR * len(stars[0]), source)
     tokens = markdown.parse(_with_literal_brackets(source))
     _number_items(tokens)
     for token in tokens:
         token.hidden = False  # a tight list hides its paragraphs, and two of them would join
-    return markdown.renderer.render(tokens, markdown.options, {}).replace(_LITERAL, "&lt;")
+    html = markdown.renderer.render(tokens, markdown.options, {})
+    return Extracted(page_text(html.replace(_BRACKET, "&lt;").replace(_STAR, "*")))
 
 
 def _with_literal_brackets(source: str) -> str:
@@ -80,7 +86,7 @@ def _with_literal_brackets(source: str) -> str:
     for name, tags in unclosed.items():
         literal += [tag.start("open") for tag in tags if not _stands_alone(name, tag)]
     starts = [-1, *sorted(literal), len(source)]
-    return _LITERAL.join(source[start + 1 : end] for start, end in pairwise(starts))
+    return _BRACKET.join(source[start + 1 : end] for start, end in pairwise(starts))
 
 
 def _are_a_pair(start: re.Match[str], end: re.Match[str]) -> bool:

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from isdg.corpora.extraction.markup.numerals import numeral
-from isdg.corpora.extraction.markup.word.package import (
+from isdg.corpora.extraction.numerals import numeral
+from isdg.corpora.extraction.word.package import (
     Element,
     Properties,
     attribute,
@@ -22,7 +22,7 @@ class Styles:
         self._inherited: dict[tuple[str, str], Properties] = {}
 
     def properties(self, style: str, kind: str) -> Properties:
-        """A style's properties with those that it inherits. kind: `rPr`, or `numPr` for lists"""
+        """A style's own and inherited properties of one kind: `rPr`, or `numPr` for lists."""
         if (style, kind) not in self._inherited:
             found: Properties = {}
             name, seen = style, set()

@@ -1,17 +1,25 @@
 """The text that a browser shows of HTML, collected from the parser's events without a tree."""
 
+import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import webencodings
+from lxml import etree
+
 from isdg.core.errors import IsdgError
+from isdg.core.reading import decode
 from isdg.core.words.scripts import HAN, HIRAGANA, KATAKANA
-from isdg.corpora.extraction.markup.formulas import PART_REWRITES, REWRITES, Rewrite
-from isdg.corpora.extraction.markup.numerals import numeral
-from isdg.corpora.extraction.markup.tables import Cell, table_text
+from isdg.corpora.extraction import Extracted
+from isdg.corpora.extraction.formulas import PART_REWRITES, REWRITES, Rewrite
+from isdg.corpora.extraction.numerals import numeral
+from isdg.corpora.extraction.tables import Cell, table_text
 
 # The parser searches all open elements for each stray end tag, so their number must be bounded.
 MAX_DEPTH = 20_000
+# Browsers read these encodings as larger ones.
+_SUPERSETS = {"gbk": "gb18030", "euc-jp": "euc_jis_2004"}
 
 _BLOCKS = """address article aside blockquote body caption center dd details dialog dir div dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main
@@ -23,9 +31,13 @@ _UNSEEN = """annotation annotation-xml datalist del desc iframe metadata mphanto
 UNSEEN = frozenset(_UNSEEN.split())
 _PREFORMATTED = {"listing", "pre", "textarea", "xmp"}
 _LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_LIST_STYLE = re.compile(r"list-style[-\w]*\s*:\s*(?:(lower|upper)-(alpha|latin|roman)|none)")
 _TYPED_INPUTS = {"text", "number", "date", "time", "email", "tel", "url", "search"}
 
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|text-decoration[-\w\s:]{1,30}line-through", re.I)
+_HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|(?<!-)visibility\s*:\s*hidden|text-decoration[-\w\s:]{1,30}line-through",
+    re.I,
+)
 _BOX_STYLE = re.compile(r"display\s*:\s*(?:block|flex|grid|list-item|table)", re.I)
 _SHIFTING_STYLE = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.I)
 _CLASS_RULE = re.compile(r"(?:^|(?<=}))\s*+(?:span)?\.([\w-]++)\s*+{([^{}]*)")
@@ -39,9 +51,43 @@ _CJK = f"[{HAN}{HIRAGANA}{KATAKANA}、。，]"
 _WRAP_IN_CJK = re.compile(rf"\n(?<={_CJK}\n)[ \t]*(?={_CJK})")
 
 
-def page_text(html: str) -> str:
-    from lxml import etree
+def read(data: bytes) -> Extracted:
+    return Extracted(page_text(_decoded(data)))
 
+
+def _decoded(data: bytes) -> str:
+    """A page may declare a legacy encoding, and none is guessed."""
+    from bs4.dammit import EncodingDetector
+
+    declared = webencodings.lookup(EncodingDetector.find_declared_encoding(data, True) or "")
+    if declared is None or declared.name.startswith("utf"):
+        return decode(data)
+    if superset := _SUPERSETS.get(declared.name):
+        declared = webencodings.Encoding(declared.name, codecs.lookup(superset))
+    try:
+        return webencodings.decode(data, declared, "isdg-browser")[0]
+    except UnicodeDecodeError:
+        raise IsdgError(
+            f"it declares the encoding {declared.name}, and cannot be read as that. Save it as "
+            'UTF-8, with <meta charset="utf-8">.'
+        ) from None
+
+
+def _as_browsers_do(error: UnicodeError) -> tuple[str, int]:
+    """Decode the few bytes that browsers know and Python's codecs lack."""
+    assert isinstance(error, UnicodeDecodeError)
+    pair = error.object[error.start : error.start + 2]
+    if error.encoding == "gb18030" and pair[0] == 0x80:
+        return "€", error.start + 1
+    if error.encoding == "big5hkscs":
+        return pair.decode("cp950"), error.start + 2
+    raise error
+
+
+codecs.register_error("isdg-browser", _as_browsers_do)
+
+
+def page_text(html: str) -> str:
     parser = etree.HTMLParser(target=_Page(), encoding="utf-8", huge_tree=True)
     source = re.sub("\r\n?", "\n", _INVISIBLE.sub("", html)).encode(errors="replace")
     text = _INVISIBLE.sub("", re.sub(f"{_LABEL_END}[ \n]*", " ", etree.fromstring(source, parser)))
@@ -53,7 +99,7 @@ def page_text(html: str) -> str:
 
 @dataclass(slots=True)
 class _Counter:
-    """The number of an ordered list's next item. form: as `numeral` takes it"""
+    """The number of an ordered list's next item, and its form as `numeral` takes it."""
 
     number: int
     step: int
@@ -62,7 +108,7 @@ class _Counter:
 
 @dataclass(slots=True)
 class _Element:
-    """An open element, whose text is `pieces[first:]`. rows, counter: of its table and its list"""
+    """An open element with the text `pieces[first:]`, its table's rows and its list's counter."""
 
     tag: str
     pieces: list[str]
@@ -103,8 +149,12 @@ class _Page:
         element.pieces.append("\n" if tag == "br" else element.around)
         element.first = len(element.pieces)
         element.rewrite = self._rewrite(tag, parent, attributes)
-        if tag == "input" and attributes.get("type", "text").lower() in _TYPED_INPUTS:
-            self.data(attributes.get("value", ""))
+        if tag == "input":
+            kind = attributes.get("type", "text").lower()
+            if kind in ("checkbox", "radio"):
+                self.data("☒" if "checked" in attributes else "☐")
+            elif kind in _TYPED_INPUTS:
+                self.data(attributes.get("value", ""))
 
     def data(self, text: str) -> None:
         element = self._open[-1]
@@ -181,12 +231,13 @@ def _is_unseen(tag: str, parent: str, attributes: Mapping[str, str]) -> bool:
 
 
 def _counter(attributes: Mapping[str, str]) -> _Counter | None:
-    """None for a list that shows no numbers, or counts down from a length not yet known."""
-    downwards = "reversed" in attributes
-    unmarked = re.search(r"list-style[-\w]*\s*:\s*none", attributes.get("style", ""))
-    if unmarked or (downwards and "start" not in attributes):
+    """A list has no counter if it shows no numbers, or counts down from a length not yet known."""
+    downwards, style = "reversed" in attributes, _LIST_STYLE.search(attributes.get("style", ""))
+    if (style and not style[1]) or (downwards and "start" not in attributes):
         return None
     form = _LIST_TYPES.get(attributes.get("type", ""), "decimal")
+    if style:
+        form = style[1] + ("Roman" if style[2] == "roman" else "Letter")
     return _Counter(_number(attributes, "start", 1), -1 if downwards else 1, form)
 
 

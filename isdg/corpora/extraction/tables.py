@@ -10,7 +10,7 @@ _MOST_GROWTH = 100
 
 
 class Cell(NamedTuple):
-    """pieces: its text; columns, rows: how many it spans, where 0 rows means all that follow"""
+    """A cell's text and the columns and rows that it spans. 0 rows means all that follow."""
 
     pieces: list[str]
     columns: int = 1
@@ -30,7 +30,7 @@ def table_text(rows: list[list[Cell]]) -> str:
 
 
 def _line(values: dict[int, str]) -> str:
-    """values: by column. A short row has gaps before a cell that reaches down from above."""
+    """Join a row's values, which are keyed by column. A column without a value keeps its tab."""
     steps = pairwise([0, *sorted(values)])
     return "".join("\t" * min(at - before, _MOST_GROWTH) + values[at] for before, at in steps)
 

@@ -1,6 +1,7 @@
-"""Raised text, lowered text and fractions on one line, written so that no two numbers merge."""
+"""Symbols, raised text, lowered text and fractions on one line. No two numbers merge."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import regex
 
@@ -17,6 +18,16 @@ _NESTED_POWER = regex.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])")
 _TERM = regex.compile(r"[\w.,\p{No}]+")
 
 
+@lru_cache(maxsize=64)
+def symbol_font(name: str) -> dict[int, int]:
+    """The signs that a font such as Symbol draws for ASCII, and for ASCII moved to U+F000."""
+    from mammoth.docx.dingbats import dingbats
+
+    signs = {code: sign for (font, code), sign in dingbats.items() if font == name}
+    signs |= {ord("m"): ord("\N{MICRO SIGN}")} if name == "Symbol" else {}
+    return signs | {0xF000 + code: sign for code, sign in signs.items()}
+
+
 def raised(text: str) -> str:
     return _shifted(text, _SUPERSCRIPTS)
 
@@ -26,7 +37,7 @@ def lowered(text: str) -> str:
 
 
 def _shifted(text: str, forms: dict[int, int]) -> str:
-    """Words stay as they are, as in `1st`. A space then parts their digits from the line's."""
+    """Shift the text unless it holds a word, as in `1st`. A space parts any unshifted digits."""
     if len(text) <= _LONGEST_SCRIPT and not _WORD_OR_CITATION.search(text):
         text = _NESTED_POWER.sub("^", text).translate(forms)
     before = " " if text[:2].lstrip(".,")[:1].isdecimal() else ""
