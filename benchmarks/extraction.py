@@ -16,6 +16,9 @@ from collections.abc import Callable
 from html import escape
 from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
+from types import ModuleType
+from typing import NamedTuple
 
 import docx
 from harness import arguments, show
@@ -24,10 +27,15 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from isdg.core.files import locate
-from isdg.corpora.extraction import EXTRACTORS
 
-Readers = dict[str, Callable[[bytes], object]]
 LINES_A_PAGE = 55
+
+
+class Version(NamedTuple):
+    """A version's readers, and the modules that they may import when they run."""
+
+    readers: dict[str, Callable[[bytes], object]]
+    modules: dict[str, ModuleType]
 
 
 def as_pdf(paragraphs: list[str]) -> bytes:
@@ -60,31 +68,31 @@ WRITERS: dict[str, Callable[[list[str]], bytes]] = {
 }
 
 
-def readers_of(checkout: str) -> Readers:
-    """Imports another version's readers beside this one's."""
+def version_in(checkout: Path) -> Version:
+    """Import all the readers of a checkout, apart from those of any other."""
 
-    def unload() -> dict:
-        return {
-            name: sys.modules.pop(name) for name in [*sys.modules] if name.split(".")[0] == "isdg"
-        }
+    def unload() -> dict[str, ModuleType]:
+        names = [name for name in sys.modules if name.split(".")[0] == "isdg"]
+        return {name: sys.modules.pop(name) for name in names}
 
-    ours = unload()
-    sys.path.insert(0, checkout)
-    theirs = import_module("isdg.corpora.extraction")
-    sys.path.pop(0)
     unload()
-    sys.modules.update(ours)
-    if not Path(theirs.__file__).resolve().is_relative_to(Path(checkout).resolve()):
+    sys.path.insert(0, str(checkout))
+    package = import_module("isdg.corpora.extraction")
+    if not Path(package.__file__).resolve().is_relative_to(checkout.resolve()):
         sys.exit(f"{checkout} holds no isdg package.")
-    return theirs.EXTRACTORS
+    for found in walk_packages(package.__path__, f"{package.__name__}."):
+        import_module(found.name)
+    sys.path.pop(0)
+    return Version(package.EXTRACTORS, unload())
 
 
-def least_seconds(versions: list[Readers], suffix: str, data: bytes) -> list[float]:
+def least_seconds(versions: list[Version], suffix: str, data: bytes) -> list[float]:
     """Each version's time. They take turns, so that a busy machine slows all alike."""
 
-    def once(readers: Readers) -> float:
+    def once(version: Version) -> float:
+        sys.modules.update(version.modules)
         start = time.process_time()
-        readers[suffix](data)
+        version.readers[suffix](data)
         return time.process_time() - start
 
     return [*map(min, zip(*([*map(once, versions)] for _ in range(5)), strict=True))]
@@ -94,11 +102,11 @@ def main() -> None:
     options = arguments(__doc__)
     options.add_argument("squad")
     options.add_argument("files", nargs="*", type=Path)
-    options.add_argument("--against")
+    options.add_argument("--against", type=Path)
     args = options.parse_args()
     articles = json.loads(locate(args.squad).read_bytes())["data"]
     contexts = [one["context"] for article in articles for one in article["paragraphs"]]
-    versions = [EXTRACTORS, *([readers_of(args.against)] if args.against else [])]
+    versions = [version_in(root) for root in (Path(__file__).parents[1], args.against) if root]
     figures: dict[str, object] = {}
 
     def measure(name: str, suffix: str, data: bytes) -> float:

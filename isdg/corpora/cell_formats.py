@@ -1,7 +1,8 @@
-"""A spreadsheet stores 50% as 0.5 and 3 May 2020 as a date. These turn them back into text."""
+"""A spreadsheet stores 50% as 0.5 and 3 May 2020 as a date. This module makes them text again."""
 
 import calendar
 import datetime
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -12,7 +13,11 @@ REGIONAL = "[regional]"
 """Stands for the built-in formats of dates and times that differ from one country to another."""
 
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].')
-_DIGITS = re.compile(r"([#0,]*[#0])(?:\.([#0]*))?")
+_FIRST_SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])*')
+# One number with its units. A comma after its digits would divide it by a thousand.
+_NUMBER_PATTERN = re.compile(
+    r"([^#0?]*?)(?=(?:\B\.)?[#0?])([#0?,]*+)(?<!,)(?:\.([#0?]*+))?+(?!,)([^#0?]*)"
+)
 _DATE_PART = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|am/pm|y+|m+|d+|h+|s+', re.IGNORECASE)
 # Eras, and East Asian weekdays and halves of the day, which are not spelled out here.
 _LOCAL_PART = re.compile("[geb]|aaa|上午")
@@ -36,7 +41,7 @@ _TIMES += ["h时mm分ss秒", "h時mm分ss秒", "h시 mm분 ss초", "h时mm分", 
 
 
 class Unusable(str):
-    """What a cell shows that has no value. `fault` is the error for a row that needs the cell."""
+    """The text of a cell without a value. `fault` is the error for a row that needs the cell."""
 
     __slots__ = ("fault",)
     fault: str
@@ -51,7 +56,7 @@ class Formatted(str):
 
     @classmethod
     def of(cls, value: Any, number_format: str) -> "Formatted":
-        pattern = number_format.split(";")[0]
+        pattern = _FIRST_SECTION.findall(number_format)[0]
         cell = cls(next(_spellings(value, pattern)))
         cell._value, cell._pattern = value, pattern
         return cell
@@ -63,45 +68,37 @@ class Formatted(str):
 
 def _spellings(value: Any, pattern: str) -> Iterator[str]:
     if isinstance(value, int | float):
-        yield from _numbers(
-            Decimal(f"{value:.15g}" if isinstance(value, float) else value), pattern
-        )
+        number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
+        yield from _numbers(number, pattern) if number.is_finite() else [str(number)]
     elif isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        hours = f"{minutes // 60}:{minutes % 60:02}"
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        hours = f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}"
         yield from [f"{hours}:{seconds:02}", *([] if seconds else [hours])]
     else:
         yield from (_date(value, one) for one in _date_patterns(value, pattern))
 
 
 def _numbers(value: Decimal, pattern: str) -> Iterator[str]:
-    """As the pattern shows it; then with other separators, further zeros and no unit."""
-    if not value.is_finite():
-        yield str(value)
-        return
+    """The number as its pattern shows it, and then with other separators, zeros or no unit."""
     is_percent = "%" in _LITERAL.sub("", pattern)
     pattern = _LITERAL.sub(lambda match: "".join(filter(None, match.groups())), pattern)
-    value = (value * 100 if is_percent else value).normalize()
-    plain, digits = f"{value:f}", _DIGITS.search(pattern)
-    if "?/" in pattern:
-        whole, part = divmod(Fraction(value).limit_denominator(999), 1)
-        yield from (f"{whole or ''} {part or ''}".strip() or "0", plain)
-        return
-    before, after = (pattern[: digits.start()], pattern[digits.end() :]) if digits else ("", "")
-    if not digits or re.search("[#0]", after):
-        before, after, digits = "", "", None
+    sign, value = "-" * (value < 0), abs(value * 100 if is_percent else value).normalize()
+    plain = f"{value:f}"
+    if "?/" in pattern and math.isclose(fraction := Fraction(value).limit_denominator(999), value):
+        whole, part = divmod(fraction, 1)
+        yield sign + (f"{whole or ''} {part or ''}".strip() or "0")
+    digits = _NUMBER_PATTERN.fullmatch(pattern)
+    before, integer, decimals, after = digits.groups("") if digits else ("", "", "", "")
     needed = len(plain.partition(".")[2])
-    places = max(needed, (digits[2] or "").count("0") if digits else 0)
-    width = digits[1].count("0") if digits else 1
-    group = "," if digits and "," in digits[1] else ""
-    whole_part, point, fraction = f"{value:{group}.{places}f}".partition(".")
-    numbers = [whole_part.zfill(width) + point + fraction]
-    yield f"{before}{numbers[0]}{after}".strip()
+    group, places = "," * ("," in integer), max(needed, decimals.count("0"))
+    leading, point, trailing = f"{value:{group}.{places}f}".partition(".")
+    numbers = [leading.zfill(integer.count("0")) + point + trailing]
     numbers += [f"{value:{g}.{needed + more}f}" for more in (0, 1, 2) for g in ("", ",")]
     numbers += [number.translate({ord(","): ".", ord("."): ","}) for number in numbers]
     numbers += ["0" * zeros + plain for zeros in range(1, 5)]
-    yield from (f"{before}{number}{after}".strip() for number in numbers)
-    yield from () if is_percent else numbers
+    for start in (sign + before.lstrip(), before + sign):
+        yield from (f"{start}{number}{after}".strip() for number in numbers)
+    yield from () if is_percent else (sign + number for number in numbers)
 
 
 def _date_patterns(value: Any, pattern: str) -> list[str]:
@@ -141,10 +138,8 @@ def _date(value: Any, pattern: str) -> str:
         if part in words or part[0] not in numbers:
             return words.get(part, "" if part[0] == "[" else match[0].strip('"\\'))
         # As in Excel, `m` is the minute after hours or before seconds, and otherwise the month.
-        is_minute = part[0] == "m" and (
-            _units(pattern[: match.start()]).endswith("h")
-            or _units(pattern[match.end() :]).startswith("s")
-        )
+        before, after = _units(pattern[: match.start()]), _units(pattern[match.end() :])
+        is_minute = part[0] == "m" and (before.endswith("h") or after.startswith("s"))
         return str(value.minute if is_minute else numbers[part[0]]).zfill(len(part))
 
     return _DATE_PART.sub(spell, pattern)

@@ -28,7 +28,7 @@ _csv = _private_csv()
 
 
 class Record(NamedTuple):
-    """It lies in lines[start:end]. It has no cells if its quotes are faulty."""
+    """The record in `lines[start:end]`. It has no cells if its quotes are faulty."""
 
     start: int
     end: int
@@ -106,7 +106,7 @@ def _find_header(lines: list[str], columns: Columns) -> tuple[int, str, list[str
 
 
 def _records(lines: list[str], start: int, delimiter: str, padded: bool) -> Iterator[Record]:
-    """After faulty quotes, reading goes on with the next line."""
+    """The records from line `start` on. After faulty quotes, reading resumes on the next line."""
     while start < len(lines):
         first, rest = start, map(lines.__getitem__, range(start, len(lines)))
         reader = _csv.reader(rest, delimiter=delimiter, skipinitialspace=padded, strict=True)
@@ -127,9 +127,9 @@ def _mend_unquoted(
     header: tuple[str, ...],
     columns: Columns,
 ) -> list[Record]:
-    """Much TSV has no quoting at all, so that a quote at the start of a cell is just text.
+    """Split records again whose quotes are just text, as in TSV that has no quoting at all.
 
-    That shows where quotes do not pair up, or where a pair would swallow cells or whole rows.
+    Such quotes do not pair up, or a pair of them would swallow cells or whole rows.
     In CSV, whose delimiter is common in prose, only rows that each ask a question are taken apart.
     """
     is_tsv = delimiter == "\t"

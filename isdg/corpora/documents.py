@@ -61,7 +61,7 @@ def read_documents(paths: Sequence[str | Path], *, lang: str | None = None) -> l
 def read_noting(
     paths: Sequence[str | Path], *, lang: str | None = None
 ) -> tuple[list[Document], list[str]]:
-    """As `read_documents`, and the notes on what was left out, which it has announced."""
+    """The documents of `read_documents`, and the warnings that it has logged."""
     lang = language_code(lang)
     notes: list[str] = []
     files: list[tuple[Path, str]] = []
@@ -96,9 +96,9 @@ def announce(notes: list[str]) -> None:
 
 
 def stamp(paths: Sequence[Path]) -> tuple[object, ...] | None:
-    """Stays the same while `read_documents` would give the same. No file is opened.
+    """A key that changes whenever the documents of `paths` do. No file is opened.
 
-    None where that cannot be told: a file is gone, or so new that another edit might not show.
+    There is no key if a file is gone, or is so new that another edit might not change its times.
     """
     files: list[str] = []
     for path in map(locate, paths):
@@ -117,7 +117,7 @@ def stamp(paths: Sequence[Path]) -> tuple[object, ...] | None:
 
 
 def stated_languages(paths: Sequence[str | Path], lang: str) -> set[str | None]:
-    """What the files say that they are in, by their names, folders or rows. None: one is silent."""
+    """The languages that the files' names, folders or rows state. None stands for no language."""
     stated = set()
     for given in map(locate, paths):
         for path, _ in _files(given, lang, []):
@@ -138,7 +138,7 @@ def corpus_documents(corpus: CorpusStream) -> Iterator[Document]:
 
 
 def distinct(documents: Iterable[Document]) -> list[Document]:
-    """Without blank and repeated texts. A name that is taken gets a number: `Lima (2)`."""
+    """Drop blank and repeated texts. A name that is taken gets a number: `Lima (2)`."""
     kept: dict[str, Document] = {}
     uses: Counter[str] = Counter()
     for document in documents:
@@ -178,7 +178,7 @@ def _files(path: Path, lang: str | None, notes: list[str]) -> list[tuple[Path, s
 
 
 def _walk(folder: Path, seen: set[Path], left_out: dict[str, list[Path]]) -> Iterator[str]:
-    """The files at any depth, through links too. seen: folders that a link need not lead to"""
+    """The files at any depth. Links are followed, except to the folders in `seen`."""
     seen.add(folder.resolve())
     with errors_in_file(folder):  # links last, so that a folder is read under its own name
         entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
@@ -245,7 +245,7 @@ def _single(data: bytes, name: str, suffix: str, notes: list[str]) -> Document:
 
 
 def _listed(path: Path, name: str) -> Iterator[Document]:
-    """JSON Lines, or one JSON list."""
+    """The documents of JSON Lines, or of one JSON list."""
     unit, rows = "on line", json_lines(path)
     if opening(path).startswith("["):
         with errors_in_file(path):

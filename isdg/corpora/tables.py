@@ -26,7 +26,7 @@ BLANK = TableRow({})
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """Blank rows and columns keep their places.
+    """A table whose blank rows and columns keep their places.
 
     names:      one for every column that a row uses; empty where it has no heading
     titles:     the rows above the header

@@ -25,7 +25,7 @@ _FAULTS_SHOWN = 10
 
 
 class Question(NamedTuple):
-    """Without a context, it is asked of the documents."""
+    """A question without a context is asked of the documents."""
 
     text: str
     context: str | None
@@ -39,7 +39,7 @@ Answered = DocumentAnswer | IsdgError | None
 
 
 def questions(table: Table, columns: Columns, given: Question, *, documents: bool) -> list[Asked]:
-    """One for each row. given: what the command line says for all of them"""
+    """What each row asks. `given` holds what the command line says for all rows."""
     own_contexts = given.context is None and not documents
     if own_contexts and "context" not in dict(columns.layout(table.names)):
         raise IsdgError(
@@ -140,7 +140,7 @@ def answered_grid(table: Table, answers: Sequence[Answered]) -> Iterator[Mapping
 
 
 def added_names(table: Table) -> list[str]:
-    """A column of the user's keeps its name, and the new one is then `predicted_NAME`."""
+    """The added columns' names. A name that the table already uses becomes `predicted_NAME`."""
     taken = {name.strip().lower() for name in table.names}
     names = []
     for name in ADDED:
@@ -160,7 +160,7 @@ def added_cells(answer: Answered) -> list[str]:
 
 
 def announce(asked: Sequence[Asked], outcomes: Sequence[Answered], first: int) -> None:
-    """Count and name the rows that got no answer of their own. first: the first row's number"""
+    """Count and name the rows that got no answer of their own, numbering them from `first`."""
     notes: dict[str, list[int]] = defaultdict(list)
     faults: dict[str, list[int]] = defaultdict(list)
     seen = set()

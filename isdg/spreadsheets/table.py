@@ -23,7 +23,7 @@ NULL = Json("null")
 
 
 def read_table(path: Path, columns: Columns) -> Table:
-    """CSV, TSV, .xlsx, JSON, JSON Lines or Parquet, with the columns that `columns` needs."""
+    """Read CSV, TSV, .xlsx, JSON, JSON Lines or Parquet, and check for the needed columns."""
     path, sheet = formats.split_sheet(path)
     with errors_in_file(path):
         table = formats.read_contents(path, sheet, columns)
@@ -42,7 +42,7 @@ def as_text(cell: str) -> str:
 
 
 def _json_records(text: str, columns: Columns) -> Iterator[tuple[Any, QuestionError | None]]:
-    """What is no object goes, as it is, into a column of its own."""
+    """Each record and its fault. A value that is no object goes into the column `unread`."""
     no_object = QuestionError("bad-row", 'it is not an object. Write {"question": "..."}.')
     for value, line in formats.json_values(text, Json):
         if isinstance(value, QuestionError):

@@ -73,7 +73,7 @@ def write_workbook(table: Table, answers: Sequence[Answered], path: Path) -> Non
 
 
 class _Edit:
-    """The changes to a workbook. parts: the XML that is changed, by name; cut: cells cut short"""
+    """The changes to a workbook. `parts` has the changed XML, and `cut` the shortened cells."""
 
     def __init__(self, archive: ZipFile, sheet: Sheet, table: Table) -> None:
         self.parts: dict[str, Element] = {}
@@ -130,12 +130,11 @@ class _Edit:
         if not (filled := {index: text for index, text in texts.items() if as_text(text)}):
             return
         cells = dict(indexed_cells(row))
+        cells |= {index: SubElement(row, f"{NS}c") for index in filled}
         for index, cell in cells.items():
             cell.set("r", f"{get_column_letter(index + 1)}{number}")
-        for index, text in filled.items():
-            cells[index] = cell = SubElement(row, f"{NS}c")
-            cell.set("r", f"{get_column_letter(index + 1)}{number}")
-            self._fill(cell, text, style)
+            if index in filled:
+                self._fill(cell, filled[index], style)
         row[:] = [cells[index] for index in sorted(cells)]
         row.attrib.pop("spans", None)
 
@@ -156,7 +155,7 @@ class _Edit:
         if style := self._text_style if text.startswith(tuple("=+-@")) else style:
             cell.set("s", style)
         run = SubElement(SubElement(cell, f"{NS}is"), f"{NS}t", {f"{{{XML_NS}}}space": "preserve"})
-        run.text = _escaped(text)
+        run.text = _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
     def _add_text_style(self) -> str | None:
         """The number of a new style in which `=1+1` stays text even when someone edits it."""
@@ -233,10 +232,6 @@ def _blank_sheet() -> Sheet:
     with ZipFile(file) as archive:
         frame = etree.fromstring(archive.read(part := "xl/worksheets/sheet1.xml"))
     return Sheet(file.getvalue(), part, frame, 0)
-
-
-def _escaped(text: str) -> str:
-    return _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def _xml(root: Element) -> bytes:

@@ -25,28 +25,24 @@ _UNSAFE_IN_JSON_LINES = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 
 def writer(path: Path, table: Table) -> Writer:
-    """What writes the format that `path` ends in, if that can hold `table` and its answers."""
-    if (suffix := path.suffix.lower()) == ".xlsx":
+    """The writer of the format that `path` ends in, if that can hold `table` and its answers."""
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
+        raise IsdgError(
+            f"{printable(path)}: its ending names no format. Use {', '.join(SUFFIXES)}."
+        )
+    if suffix == ".xlsx":
         from isdg.spreadsheets.workbook import check_fits, write_workbook
 
         check_fits(table)
         return write_workbook
+    return _write_jsonl if suffix == ".jsonl" else partial(_write_text, suffix == ".tsv")
+
+
+def _write_text(is_tsv: bool, table: Table, answers: Sequence[Answered], path: Path) -> None:
+    delimiter = "\t" if is_tsv else ";" if table.delimiter == ";" else ","
     # All of CSV's cells are quoted, for a spreadsheet may split at commas and semicolons alike.
-    writers: dict[str, Writer] = {
-        ".csv": partial(_write_text, ";" if table.delimiter == ";" else ",", csv.QUOTE_ALL),
-        ".tsv": partial(_write_text, "\t", csv.QUOTE_MINIMAL),
-        ".jsonl": _write_jsonl,
-    }
-    if suffix not in writers:
-        raise IsdgError(
-            f"{printable(path)}: its ending names no format. Use {', '.join(SUFFIXES)}."
-        )
-    return writers[suffix]
+    quoting: Any = csv.QUOTE_MINIMAL if is_tsv else csv.QUOTE_ALL
 
-
-def _write_text(
-    delimiter: str, quoting: Any, table: Table, answers: Sequence[Answered], path: Path
-) -> None:
     def text(cell: str) -> str:
         if delimiter == ";" and isinstance(cell, Json):  # such regions write 0.5 as 0,5
             return as_text(cell).replace(".", ",")
@@ -62,7 +58,7 @@ def _write_text(
 
 
 def _write_jsonl(table: Table, answers: Sequence[Answered], path: Path) -> None:
-    """A record of the user's gains no keys but ours; a row of a table has one for each heading."""
+    """A table's row gets a key for each heading, and a JSON record keeps just its own keys."""
     keys = _keys([*table.names, *added_names(table)], table.has_header)
     empty = {index: "" for index, name in enumerate(table.names) if name and table.has_header}
     with path.open("w", encoding="utf-8", newline="\n") as file:

@@ -71,7 +71,10 @@ TYPED = [
     ("$40", 40, '"$"#,##0_);[Red]\\("$"#,##0\\)'),
     ("40 €", 40, "#,##0.00\\ [$€-407]"),
     ("-4", -4, "General"),
+    ("-$75", -75, '"$"#,##0'),
+    ("CHF -75", -75, '"CHF "0'),
     ("1 1/2", 1.5, "# ?/?"),
+    ("-2 1/4", -2.25, "# ?/?"),
     ("true", True, "General"),
     ("3 May 2020", datetime(2020, 5, 3), "d-mmm-yy"),
     ("June 3, 2020", datetime(2020, 6, 3), "d-mmm-yy"),
@@ -96,6 +99,23 @@ def test_answers_stay_as_they_were_typed(read):
     examples = read(book).examples
     assert [example.answers for example in examples] == [(Gold(one[0], 6),) for one in TYPED]
     assert [example.id for example in examples[:3]] == ["0", "0001", "2"]
+
+
+def test_a_format_never_changes_a_value(read):
+    shown = [
+        ("7300000", 7_300_000, '0.0,,"M"'),
+        ("-008", -8, "000"),
+        ("0.667", 0.667, "# ?/?"),
+        ("2.5", 2.5, "0.0?"),
+        ("0.25", 0.25, ".00"),
+        ("No.4", 4, '"No."0'),
+        ("3 a;b", 3, '0" a;b"'),
+        ("-0:45:00", -0.75 / 24, "[h]:mm"),
+    ]
+    book = workbook(data=[HEADER, *([value, "?", text, text] for text, value, _ in shown)])
+    for row, (_, _, number_format) in enumerate(shown, 2):
+        book["data"].cell(row, 1).number_format = number_format
+    assert [example.id for example in read(book).examples] == [one[0] for one in shown]
 
 
 @pytest.mark.parametrize(
