@@ -278,6 +278,7 @@ def test_a_hyphen_goes_only_on_evidence(end, start, elsewhere, joined):
         ("water-", "tight", "water-tight"),
         ("in-", "to", "in-to"),
         ("tug-", "of-war", "tug-of-war"),
+        ("TCP-", "IP", "TCP-IP"),
         ("pro-", "Danish", "pro-Danish"),
     ],
 )

@@ -71,7 +71,8 @@ class Contents(NamedTuple):
 def open_page(document: Any, number: int) -> Iterator[Contents]:
     """Open a page, with its form fields and typed comments made a part of it, in memory only."""
     with closing(document[number]) as page:
-        box, ticks, is_written_on = page.get_bbox(), [], False
+        ticks: list[Run] = []
+        box, is_written_on = page.get_bbox(), False
         for index in range(raw.FPDFPage_GetAnnotCount(page)):
             annotation = raw.FPDFPage_GetAnnot(page, index)
             if raw.FPDFAnnot_GetSubtype(annotation) in _WRITTEN_ON:

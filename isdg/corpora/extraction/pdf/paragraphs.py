@@ -176,14 +176,15 @@ class _Spelling:
         Where many line ends are known to split words, halves that are no words are evidence too.
         A short half may be a word by chance, as `in` is in `in-dustry`.
         """
-        starts_anew = not right[:1].islower() and not (left + right).isupper()
+        is_upper = (left + right).isupper()
+        starts_anew = not right[:1].islower() and not is_upper
         left, right = left.lower(), right.lower()
         if starts_anew or not (left[-1] + right[:1]).isalpha() or f"{left}-{right}" in self._words:
             return False
         if self._is_spelled_whole(left, right):
             return True
         words = [half for half in (_HYPHEN.split(left)[-1], right) if half in self._words]
-        may_be_compound = len(words) == 2 or any(len(word) > 3 for word in words)
+        may_be_compound = is_upper or len(words) == 2 or any(len(word) > 3 for word in words)
         return self._hyphenates and right.isalpha() and not may_be_compound
 
     def _is_spelled_whole(self, left: str, right: str) -> bool:
