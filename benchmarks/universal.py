@@ -31,6 +31,7 @@ from harness import arguments, show
 from tabulate import tabulate
 from udtools import udeval
 
+from isdg.commands.parse import conllu_lines
 from isdg.core.schema import Parse
 from isdg.parsing import make_parser
 from isdg.parsing.universal.encoder import Encoder
@@ -38,7 +39,6 @@ from isdg.parsing.universal.folder import SHIPPED, HeadConfig
 from isdg.parsing.universal.head import Head
 from isdg.parsing.universal.passages import read_passages
 from isdg.parsing.universal.pipeline import Pipeline, load_weights
-from isdg.parsing.writing import conllu_lines
 
 METRICS = ("Words", "Sentences", "UPOS", "UAS", "LAS")
 

@@ -21,12 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("treebanks", metavar="TREEBANK", nargs="+", type=locate, help="a file, or a folder of them")
     add("--out", metavar="DIR", type=locate, required=True, help="the head's folder")
-    add("--start", metavar="PARSER", help="go on from a head: universal, or universal:FOLDER")
+    add("--start", metavar="PARSER", help="continue from a head: universal, or universal:FOLDER")
     add("--encoder", help=f"a Hugging Face name or folder (default: {HeadConfig.encoder})")
     layers = " ".join(map(str, HeadConfig.layers))
-    add("--layers", metavar="N", nargs="+", type=int, help=f"those to read (default: {layers})")
+    add("--layers", metavar="N", nargs="+", type=int, help=f"layers to read (default: {layers})")
     add("--epochs", metavar="N", type=count, default=8, help="default: %(default)s")
-    add("--lr", type=float, help=f"the peak (default: {_NEW_RATE}; {_CONTINUED_RATE} with --start)")
+    add("--lr", type=float, help=f"peak rate (default: {_NEW_RATE}; --start: {_CONTINUED_RATE})")
     add("--seed", type=int, default=0)
     add("--device", help="default: a GPU if there is one")
     add("--overwrite", action="store_true", help=OVERWRITE_HELP)
@@ -39,35 +39,25 @@ def run(args: argparse.Namespace) -> None:
     if not 0 < rate < math.inf:
         raise IsdgError(f"--lr must be above 0, such as {_NEW_RATE}.")
     treebanks = _read(args.treebanks)
-    outputs = Outputs(
-        inputs=[*treebanks, Path(config.encoder), start or SHIPPED],
-        overwrite=args.overwrite,
-        recorded_as="fit-parser",
-    )
+    inputs = [*treebanks, Path(config.encoder), start or SHIPPED]
+    outputs = Outputs(inputs=inputs, overwrite=args.overwrite, recorded_as="fit-parser")
     paths = (args.out / WEIGHTS, args.out / CONFIG)
     for path in paths:
         outputs.check_file(path)
     from isdg.lightning_modules.parser_head import train_head
 
+    sentences = (path.name for path, own in treebanks.items() for one in own for _ in one.sentences)
     training = {
-        "sentences": dict(_sentences(treebanks)),
+        "sentences": dict(Counter(sentences)),
         "start": args.start,
         "epochs": args.epochs,
         "lr": rate,
         "seed": args.seed,
     }
+    config = replace(config, training=training)
     with outputs.writing(*paths) as (weights, settings):  # an unwritable place fails at once
-        settings.write_text(replace(config, training=training).text(), encoding="utf-8")
-        trained = train_head(
-            treebanks,
-            config,
-            start=start,
-            epochs=args.epochs,
-            learning_rate=rate,
-            seed=args.seed,
-            device=args.device,
-        )
-        weights.write_bytes(trained)
+        settings.write_text(config.text(), encoding="utf-8")
+        weights.write_bytes(train_head(treebanks, config, start, args.device))
     print(printable(f"Wrote {args.out}. Use it as the parser universal:{args.out}"))
 
 
@@ -79,7 +69,10 @@ def _start(parser: str | None) -> Path | None:
 
 def _config(args: argparse.Namespace, start: Path | None) -> HeadConfig:
     if start and (args.encoder or args.layers):
-        raise IsdgError("a head fits only its own encoder and layers. Leave out --start, or those.")
+        raise IsdgError(
+            "a head fits only its own encoder and layers. With --start, leave out --encoder and "
+            "--layers."
+        )
     if start:
         return HeadConfig.read(start)
     layers = tuple(sorted(set(args.layers or HeadConfig.layers)))
@@ -101,9 +94,3 @@ def _read(paths: list[Path]) -> dict[Path, list[Passage]]:
                     ".conllu files."
                 )
     return treebanks
-
-
-def _sentences(treebanks: dict[Path, list[Passage]]) -> Counter[str]:
-    return Counter(
-        path.name for path, own in treebanks.items() for one in own for _ in one.sentences
-    )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from isdg.commands import options
+from isdg.commands.options import count
 from isdg.core.digests import draw_sample
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
@@ -17,7 +18,7 @@ from isdg.core.languages import is_same_language
 from isdg.core.outputs import OVERWRITE_HELP
 from isdg.core.progress import progress
 from isdg.core.schema import Example
-from isdg.core.words import find_answers
+from isdg.core.words.answers import find_answers
 from isdg.corpora import CorpusStream, open_corpus
 from isdg.corpora.documents import corpus_documents, distinct, read_documents, stated_languages
 from isdg.corpora.folders import write_folder
@@ -26,7 +27,7 @@ from isdg.retrieval.base import RETRIEVERS, Retriever, RetrieverName
 from isdg.retrieval.bm25 import Index
 from isdg.retrieval.embedding import DEFAULT_MODEL, Embedder
 from isdg.retrieval.hybrid import HybridIndex
-from isdg.retrieval.selection import shares_language
+from isdg.retrieval.rankers import shares_language
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,13 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--retriever",
         choices=RETRIEVERS,
-        help="default: bm25 if all is known to be in one language, else hybrid",
+        help="default: bm25 if questions and documents are known to share a language, else hybrid",
     )
-    add("--embedding-model", default=DEFAULT_MODEL, metavar="NAME", help="or a folder with one")
+    add("--embedding-model", default=DEFAULT_MODEL, metavar="NAME", help="a Hub name or a folder")
     options.add_prompts(parser)
-    add("--top", type=int, default=10, metavar="K", help="documents a question (default: 10)")
+    add("--top", type=count, default=10, metavar="K", help="documents a question (default: 10)")
     add("--force-gold", action="store_true", help="add a question's own article if it is not found")
-    add("--sample", type=int, metavar="N", help="take N questions at random")
+    add("--sample", type=count, metavar="N", help="take N questions at random")
     add("--seed", type=int, default=0, help="for --sample (default: 0)")
     add("--overwrite", action="store_true", help=OVERWRITE_HELP)
     add("--json", action="store_true", help="print one JSON object")
@@ -62,7 +63,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     split = "dev" if args.split is None else args.split
     check_split(split)
-    _check_options(args)
+    if args.no_own and not args.documents:
+        raise IsdgError("--no-own leaves the collection empty. Name one with --documents.")
     corpus = open_corpus(args.file, **options.corpus(args), articles=True, split=args.split)
     lang, ids, asked_in_it = _languages_and_ids(corpus, args.force_gold)
     own = () if args.no_own else corpus_documents(corpus)
@@ -78,14 +80,9 @@ def run(args: argparse.Namespace) -> None:
     questions = (example for example in corpus if example.id in chosen)
     counted = progress("Retrieving", questions, unit="questions", total=len(chosen))
     tally: Counter[str] = Counter()
-    write_folder(
-        _attached(index, counted, args, tally),
-        Path(args.folder).expanduser(),
-        "xqa",
-        split,
-        inputs=[*corpus.files, *map(locate, args.documents)],
-        overwrite=args.overwrite,
-    )
+    attached, folder = _attached(index, counted, args, tally), Path(args.folder).expanduser()
+    inputs = [*corpus.files, *map(locate, args.documents)]
+    write_folder(attached, folder, "xqa", split, inputs=inputs, overwrite=args.overwrite)
     report = {
         "questions": len(chosen),
         "documents": len(index.documents),
@@ -99,20 +96,12 @@ def run(args: argparse.Namespace) -> None:
     print(json.dumps(report) if args.json else _summary(report))
 
 
-def _check_options(args: argparse.Namespace) -> None:
-    for name, value in (("--top", args.top), ("--sample", args.sample)):
-        if value is not None and value < 1:
-            raise IsdgError(f"{name} is {value}. Give 1 or more.")
-    if args.no_own and not args.documents:
-        raise IsdgError("--no-own leaves the collection empty. Name one with --documents.")
-
-
 def _default_retriever(args: argparse.Namespace, shared: str | None) -> RetrieverName:
-    """shared: the language of FILE's questions and of its contexts, if they have the same"""
+    """`shared` is the language of FILE's questions and contexts, if they have the same one."""
     if not shared:
         return "hybrid"
     for stated in stated_languages(args.documents, shared):
-        # --lang speaks for the documents that say nothing themselves.
+        # A document that states no language is taken to be in that of --lang, if that is given.
         if not (is_same_language(stated, shared) if stated else args.lang):
             return "hybrid"
     return "bm25"
@@ -121,7 +110,7 @@ def _default_retriever(args: argparse.Namespace, shared: str | None) -> Retrieve
 def _languages_and_ids(
     corpus: CorpusStream, force_gold: bool
 ) -> tuple[str | None, list[str], bool]:
-    """The contexts' language, the ids, and whether every question is asked in that language."""
+    """Return the contexts' language, the ids, and whether all questions are in that language."""
     languages, ids, asked_in_it = set(), [], True
     for example in corpus:
         languages.add(example.lang)
@@ -143,9 +132,8 @@ def _languages_and_ids(
 def _attached(
     index: Retriever, examples: Iterable[Example], args: argparse.Namespace, tally: Counter[str]
 ) -> Iterator[Example]:
-    for example, attached, found in index.retrieve(
-        examples, k=args.top, force_gold=args.force_gold
-    ):
+    retrieved = index.retrieve(examples, k=args.top, force_gold=args.force_gold)
+    for example, attached, found in retrieved:
         tally["unmatched"] += not attached.contexts
         if len(example.contexts) == 1 and example.contexts[0].strip():
             tally["with gold"] += 1

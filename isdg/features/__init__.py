@@ -1,1 +1,1 @@
-"""From examples to windows of subtokens, and from windows to batches."""
+"""Turn examples into windows of subtokens, and windows into batches."""

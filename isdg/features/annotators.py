@@ -1,18 +1,19 @@
-"""Which parser, tagger and word vectors a set of questions is read with."""
+"""Choose the parser, tagger and word vectors that a set of questions is read with."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from isdg.core.languages import language_code
-from isdg.parsing import Parser
-from isdg.parsing.choosing import AUTO
+from isdg.parsing import AUTO, Parser
 
 ANY_LANGUAGE = "*"
 
 
 @dataclass(frozen=True)
 class AnnotatorConfig:
-    """vectors:        a file by language, or for ANY_LANGUAGE
+    """The settings that a set's windows depend on, besides the model's.
+
+    vectors:        a file for each language, or one for ANY_LANGUAGE
     whole_question: read more of a question than `inputs.question_length`, where there is room
     """
 
@@ -25,7 +26,7 @@ class AnnotatorConfig:
 
 
 def vector_files(given: object) -> dict[str, str]:
-    """From one file for every language, a file by language, or None."""
+    """Normalise the option `vectors`, which is one file, a file for each language, or None."""
     if not isinstance(given, Mapping):
         return {} if given is None else {ANY_LANGUAGE: str(given)}
     return {

@@ -1,7 +1,8 @@
-"""Texts to tensors for the ISDG encoder, in a model or a task of your own."""
+"""Turn texts into tensors for the ISDG encoder, for use in a model or a task of your own."""
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 from transformers import PreTrainedTokenizerBase
 
@@ -22,10 +23,10 @@ class GraphTokenizer:
     """A Hugging Face tokeniser that also parses, and gives the graph along with the ids.
 
     Args:
-        tokenizer: The backbone's.
-        config: That of the `IsdgEncoder`, which says what parts of the graph it reads.
-        parser: A name, or a `Parser`. Parses are cached.
-        max_length: Subtokens in a row, special ones included.
+        tokenizer: The backbone's tokeniser.
+        config: The `IsdgEncoder`'s config, which says what parts of the graph it reads.
+        parser: A parser's name, or a `Parser`. Parses are cached.
+        max_length: The most subtokens in a row, special ones included.
         edge_types: Your own classes, for the names in `config.edges` that are not built in.
     """
 
@@ -61,7 +62,7 @@ class GraphTokenizer:
         pair_lang: str | None = None,
         truncate: bool = False,
     ) -> Batch:
-        """A padded row for each text, or for each text and its pair.
+        """Return a padded row for each text, or for each text and its pair.
 
         truncate: cut a row that is too long, rather than refuse it
         """
@@ -72,16 +73,12 @@ class GraphTokenizer:
                 f"there are {len(texts)} texts and {len(pairs)} pairs. Give one for each."
             )
         first, last = language_code(lang), language_code(pair_lang or lang)
-        rows = (
-            zip([""] * len(texts), texts, strict=True)
-            if pairs is None
-            else zip(texts, pairs, strict=True)
-        )
+        questions, contexts = ([""] * len(texts), texts) if pairs is None else (texts, pairs)
+        rows = zip(questions, contexts, strict=True)
         examples = [Example("", a, (b,), lang=last, question_lang=first) for a, b in rows]
         counts: Counter[str] = Counter()
-        windows = list(
-            self._preprocessors[pairs is not None].windows(examples, self._annotators, counts)
-        )
+        preprocessor = self._preprocessors[pairs is not None]
+        windows = list(preprocessor.windows(examples, self._annotators, counts))
         if not truncate and (len(windows) > len(examples) or counts["questions_cut"]):
             raise IsdgError("a row is longer than `max_length`. Split it, or pass truncate=True.")
-        return self._collate(list({one.example: one for one in reversed(windows)}.values())[::-1])
+        return self._collate([next(own) for _, own in groupby(windows, lambda one: one.example)])

@@ -1,4 +1,4 @@
-"""Tags on a text's subtokens: as a column beside them, or written in between them."""
+"""Add tags to a text's subtokens, as a column beside them or as subtokens between them."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +11,7 @@ from isdg.graph.nodes import Ints
 from isdg.parsing.tagging import Entity
 
 MARKERS = ("{", "}")
-"""Around an entity. Every tokeniser has them as single subtokens, and prose seldom does."""
+"""These surround an entity. Every tokeniser has them as single subtokens, and prose seldom does."""
 
 # Taggers of different languages agree only on these classes. Most of them tag no numbers.
 _CLASSES = {"PER": 0, "PERSON": 0, "PS": 0, "ORG": 1, "OG": 1}
@@ -23,7 +23,7 @@ _Insertion = tuple[int, bool, Ints]  # the subtoken it goes with, whether after 
 
 
 def with_entities(text: Subtokens, entities: Sequence[Entity]) -> Subtokens:
-    """0 outside any entity; for each class, an odd number where one begins and the next inside."""
+    """Tag each subtoken 0 outside entities, 2c + 1 where one of class c begins, 2c + 2 within."""
     column = np.zeros(len(text.ids), np.uint8)
     for entity, first, last in _placed(text, entities):
         if (kind := entity.kind.upper()) not in _NUMBERS:
@@ -33,7 +33,7 @@ def with_entities(text: Subtokens, entities: Sequence[Entity]) -> Subtokens:
 
 
 def with_markers(text: Subtokens, entities: Sequence[Entity], ids: Mapping[str, Ints]) -> Subtokens:
-    """ids: the subtokens of each of MARKERS"""
+    """Put MARKERS around each entity. `ids` holds the subtokens of each marker."""
     opening, closing = (ids[marker] for marker in MARKERS)
     insertions: list[_Insertion] = []
     for _, first, last in _placed(text, entities):
@@ -42,7 +42,7 @@ def with_markers(text: Subtokens, entities: Sequence[Entity], ids: Mapping[str, 
 
 
 def with_pos_tags(text: Subtokens, ids: Mapping[str, Ints]) -> Subtokens:
-    """Each word is followed by its tag. ids: the subtokens of each of UPOS"""
+    """Put each word's UPOS tag after it. `ids` holds the subtokens of each tag."""
     if text.nodes is None:
         return text
     lasts = np.flatnonzero(np.diff(text.nodes["word"], append=-1))
@@ -51,7 +51,7 @@ def with_pos_tags(text: Subtokens, ids: Mapping[str, Ints]) -> Subtokens:
 
 
 def _placed(text: Subtokens, entities: Sequence[Entity]) -> list[tuple[Entity, int, int]]:
-    """Each entity that has subtokens, with its first and its last."""
+    """List each entity that has subtokens, with its first and its last subtoken."""
     owning = np.flatnonzero(text.starts < text.ends)
     firsts = text.ends[owning].searchsorted([one.start for one in entities], side="right")
     stops = text.starts[owning].searchsorted([one.end for one in entities])

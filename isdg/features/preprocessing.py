@@ -1,4 +1,4 @@
-"""The one path from examples to windows: for training, answering and drawing alike."""
+"""Turn examples into windows. Training and answering both go through this module."""
 
 import threading
 from collections import Counter
@@ -10,26 +10,23 @@ from cachetools import LRUCache
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example, Parse
 from isdg.features.annotators import ANY_LANGUAGE, AnnotatorConfig
-from isdg.features.windows import Annotations, Featurizer, Parses, Text, Window, texts_of
-from isdg.parsing import Parser, fill_cache, make_parser, parse_texts
-from isdg.parsing.choosing import AUTO, default_parser, language_for
+from isdg.features.windows import Annotations, Entities, Featurizer, Parses, Text, Window, texts_of
+from isdg.parsing import AUTO, Parser, default_parser, language_for, make_parser
+from isdg.parsing.cache import fill_cache, parse_texts
 from isdg.parsing.custom import checked_parses
 from isdg.parsing.tagging import Entity, make_tagger
 from isdg.vectors import WordVectors, open_vectors
 
-_CHARACTERS_TO_PARSE = 20_000_000
-"""At once. It bounds the parses in memory, and still keeps parsing workers busy."""
+_CHARACTERS_TO_PARSE = 20_000_000  # bounds the parses in memory, and still keeps workers busy
 _CHARACTERS_TO_FEATURIZE = 500_000
 _WORDS_REMEMBERED = 300_000
 
 
 class Preprocessor:
-    """Parses, tags and featurises. It loads only what the featuriser needs, and each thing once.
+    """Parses, tags and featurises examples, and loads each model once. Threads may share it.
 
-    Any number of threads may share it.
-
-    device:  where parser and tagger run; by default they choose
-    workers: processes that parse
+    device:  where the parser and the tagger run; by default they choose
+    workers: the number of processes that parse
     on_disk: keep parses in the cache folder; if false, the latest stay in memory
     """
 
@@ -43,11 +40,12 @@ class Preprocessor:
     ) -> None:
         self.featurizer = featurizer
         self._workers, self._on_disk = workers, on_disk
+        self._chunk_size = _CHARACTERS_TO_PARSE if on_disk else _CHARACTERS_TO_FEATURIZE
         self.default_parser = cache(default_parser)
         self._parser_named = cache(lambda name: make_parser(name, device))
         self._tagger = cache(lambda name: make_tagger(name, device))
         self._open_vectors = cache(open_vectors)
-        self._recent: LRUCache[tuple[str, Text], Parse] = LRUCache(
+        self._recent: LRUCache[tuple[str, str, str], Parse] = LRUCache(
             _WORDS_REMEMBERED, lambda parse: min(len(parse.forms) + 10, _WORDS_REMEMBERED)
         )
         self._lock = threading.RLock()  # a user's parser need not be safe for threads
@@ -58,9 +56,9 @@ class Preprocessor:
         config: AnnotatorConfig,
         counts: Counter[str] | None = None,
     ) -> Iterator[Window]:
-        """Every window of every example, in order. What was cut or unknown is added to `counts`."""
+        """Yield every window of every example, in order. `counts` tallies cuts and unknowns."""
         counts, done = Counter() if counts is None else counts, 0
-        for chunk in self._chunks(examples):
+        for chunk in _chunks(examples, self._chunk_size):
             with self._lock:
                 annotations = Annotations(
                     parses=self._parses(chunk, config),
@@ -83,7 +81,7 @@ class Preprocessor:
         if not self.featurizer.needs_parses:
             return 0
         missing = 0
-        for chunk in self._chunks(examples):
+        for chunk in _chunks(examples, self._chunk_size):
             for lang, texts in _texts_by_language(chunk).items():
                 parser, code = self._parser(config, lang)
                 missing += fill_cache(parser, texts, code, workers=self._workers, shard=shard)
@@ -98,12 +96,8 @@ class Preprocessor:
             return {lang: self._vectors(lang, config) for lang in langs}
 
     def identity(self, langs: Iterable[str | None], config: AnnotatorConfig) -> list[object]:
-        """Changes whenever the windows of texts in these languages would."""
-        parts: list[object] = [
-            self.featurizer.identity,
-            config.hide_question,
-            config.whole_question,
-        ]
+        """Return a cache key that changes whenever the windows of these languages would."""
+        parts = [self.featurizer.identity, config.hide_question, config.whole_question]
         for lang in sorted(langs, key=str):
             if self.featurizer.needs_parses:
                 parser, code = self._parser(config, lang)
@@ -114,13 +108,8 @@ class Preprocessor:
                 parts.append(self._vectors(lang, config).identity)
         return parts
 
-    def _chunks(self, examples: Iterable[Example]) -> Iterator[list[Example]]:
-        return _chunks(
-            examples, _CHARACTERS_TO_PARSE if self._on_disk else _CHARACTERS_TO_FEATURIZE
-        )
-
     def _parser(self, config: AnnotatorConfig, lang: str | None) -> tuple[Parser, str]:
-        """The parser for a language, and what it is told the language is."""
+        """Return the parser for a language, and the language code to pass to it."""
         parser = self.default_parser(lang) if config.parser == AUTO else config.parser
         if isinstance(parser, str):
             parser = self._parser_named(parser)
@@ -141,34 +130,28 @@ class Preprocessor:
 
     def _parse_in_memory(self, parser: Parser, texts: list[str], lang: str) -> list[Parse]:
         identity = parser.identity(lang)
-        found = {text: self._recent.get((identity, (text, lang))) for text in texts}
-        new = [text for text in texts if found[text] is None]
-        fresh = dict(zip(new, checked_parses(parser, new, lang), strict=True))
-        self._recent.update({(identity, (text, lang)): parse for text, parse in fresh.items()})
+        found = {text: self._recent.get((identity, lang, text)) for text in texts}
+        fresh = checked_parses(parser, [text for text in texts if found[text] is None], lang)
+        self._recent.update({(identity, lang, text): parse for text, parse in fresh.items()})
         return [found[text] or fresh[text] for text in texts]
 
-    def _entities(
-        self, examples: Sequence[Example], config: AnnotatorConfig
-    ) -> dict[Text, Sequence[Entity]]:
+    def _entities(self, examples: Sequence[Example], config: AnnotatorConfig) -> Entities:
         if not self.featurizer.needs_entities:
             return {}
-        return {
-            (text, lang): tags.entities
-            for lang, texts in _texts_by_language(examples).items()
-            for text, tags in zip(
-                texts, self._tagger(config.tagger).tag(texts, _known(lang)), strict=True
-            )
-        }
+        entities: dict[Text, Sequence[Entity]] = {}
+        for lang, texts in _texts_by_language(examples).items():
+            found = self._tagger(config.tagger).tag(texts, _known(lang), need=["entities"])
+            entities |= {(text, lang): one.entities for text, one in zip(texts, found, strict=True)}
+        return entities
 
     def _vectors(self, lang: str | None, config: AnnotatorConfig) -> WordVectors:
         path = config.vectors.get(lang or ANY_LANGUAGE) or config.vectors.get(ANY_LANGUAGE)
         if path is None:
-            wanted = (
-                f"word vectors for {lang!r}" if lang else "word vectors, and `lang` to choose them"
-            )
+            which = f" for {lang!r}" if lang else ", and `lang` to choose them"
             raise IsdgError(
-                f"DocumentQA needs {wanted}. Give --data.vectors '{{{lang or 'en'}: FILE}}' in a "
-                "run, `--vectors FILE` to `isdg answer`, or `vectors=` to `isdg.load`."
+                f"DocumentQA needs word vectors{which}. Give --data.vectors "
+                f"'{{{lang or 'en'}: FILE}}' in a run, `--vectors FILE` to `isdg answer`, or "
+                "`vectors=` to `isdg.load`."
             )
         table = self._open_vectors(path, max_words=config.vocabulary)
         if table.width != self.featurizer.vector_width:
@@ -201,7 +184,7 @@ def _known(lang: str | None) -> str:
 
 
 def _chunks(examples: Iterable[Example], characters: int) -> Iterator[list[Example]]:
-    """The questions about one context stay together, and it counts once."""
+    """Group examples by amount of text. Questions on one context stay together; it counts once."""
     chunk: list[Example] = []
     size = 0
     for example in examples:

@@ -1,6 +1,5 @@
-"""Cutting one text into subtokens that know their characters and their word."""
+"""Cut texts into subtokens that know their characters and their word."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -12,6 +11,7 @@ from tokenizers import Encoding, Tokenizer
 from transformers import PreTrainedTokenizerBase
 
 from isdg.core.batches import sized_batches
+from isdg.core.digests import digest
 from isdg.core.schema import Parse
 from isdg.graph.nodes import Ints, Records, loose_nodes, tree_nodes, words_by_overlap
 
@@ -21,24 +21,19 @@ _CUTS = [
     regex.compile(f"(?r){place}")
     for place in (r"(?<=\S)(?=\s)", r"(?<=\p{P})(?!\p{M})", r"(?!\p{M})")
 ]
-"""Where a longer text may be cut, best first. Before white space it changes no subtoken."""
+"""A longer text is cut at these places, best first. A cut before a space changes no subtoken."""
 _BLANK_PIECES = ("▁", "Ġ")
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])  # none lies above U+3000
 
 
 class Subtokens(NamedTuple):
-    """A text's subtokens. One that owns no character has an empty range.
+    """A text's subtokens. One that owns no character has an empty range."""
 
-    ids, starts, ends: (subtokens,)
-    nodes:             (subtokens,) of NODE, or None without a parse
-    entities:          (subtokens,) tags, or None where they are not read
-    """
-
-    ids: Ints
-    starts: Ints
-    ends: Ints
-    nodes: Records | None
-    entities: Ints | None = None
+    ids: Ints  # (subtokens,)
+    starts: Ints  # (subtokens,)
+    ends: Ints  # (subtokens,)
+    nodes: Records | None  # (subtokens,) of NODE, or None without a parse
+    entities: Ints | None = None  # (subtokens,) tags, or None for a model that reads none
 
 
 class Subtokenizer:
@@ -53,9 +48,8 @@ class Subtokenizer:
         self._blank[[self._backend.token_to_id(piece) or -1 for piece in _BLANK_PIECES]] = True
 
     def identity(self) -> str:
-        """A digest of everything that decides how text is cut."""
-        rules = json.loads(self._backend.to_str())
-        return hashlib.sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()
+        """Digest everything that decides how text is cut."""
+        return digest(json.loads(self._backend.to_str()))
 
     def native(self, texts: Sequence[str], parses: Sequence[Parse | None]) -> list[Subtokens]:
         """Tokenise the raw texts, and give each piece to the word that it overlaps most."""
@@ -93,17 +87,17 @@ class Subtokenizer:
         return results
 
     def unknown(self, count: int) -> Subtokens:
-        """That many unknown tokens, which own no characters."""
+        """Make `count` unknown tokens, which own no characters."""
         piece = min(self._special) if self._unknown is None else self._unknown
         return Subtokens(np.full(count, piece), np.zeros(count, int), np.zeros(count, int), None)
 
     def bare_ids(self, texts: Sequence[str]) -> dict[str, Ints]:
-        """The ids of each text, without pieces that only stand for a space."""
+        """Return the ids of each text, without the pieces that only stand for a space."""
         pieces = zip(texts, self._encode(texts), strict=True)
         return {text: ids[~self._blank[ids]] for text, (ids, _, _) in pieces}
 
     def _encode(self, texts: Sequence[str]) -> list[Ints]:
-        """returns: for each text, (3, subtokens) ids, starts and ends"""
+        """Return each text's ids, starts and ends: (3, subtokens)."""
         parts: list[list[Ints]] = [[] for _ in texts]
         pieces = ((i, *piece) for i, text in enumerate(texts) for piece in _pieces(text))
         for batch in sized_batches(pieces, lambda piece: len(piece[2]), _CHARACTERS_AT_ONCE):
@@ -114,7 +108,7 @@ class Subtokenizer:
         return [own[0] if len(own) == 1 else np.hstack(own) for own in parts]
 
     def _encode_flat(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
-        """returns: (3, subtokens) ids, starts and ends of all texts in a row, and (texts,) sizes"""
+        """Return all texts' ids, starts and ends, (3, subtokens), and their sizes, (texts,)."""
         encodings = self._backend.encode_batch(list(texts), add_special_tokens=False)
         pieces = [self._as_text(*pair) for pair in zip(texts, encodings, strict=True)]
         sizes = np.array([len(ids) for ids, _ in pieces], dtype=np.int64)
@@ -146,7 +140,7 @@ class Subtokenizer:
 
 
 def _sharing_vocabulary(theirs: Tokenizer) -> Tokenizer:
-    """One with settings of its own, and no padding or truncation. A copy would take seconds."""
+    """Make a tokeniser without padding or truncation on the same model. A copy takes seconds."""
     ours = Tokenizer(theirs.model)
     for step in ("normalizer", "pre_tokenizer", "post_processor", "decoder"):
         if (given := getattr(theirs, step)) is not None:
@@ -156,7 +150,7 @@ def _sharing_vocabulary(theirs: Tokenizer) -> Tokenizer:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
-    """A text in pieces of bounded length, each with where it starts."""
+    """Cut a text into pieces of bounded length, and yield each with its offset."""
     start = 0
     while len(text) - start > _CHARACTERS_AT_ONCE:
         limit = start + _CHARACTERS_AT_ONCE
@@ -168,7 +162,7 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _mend_ranges(text: str, starts: Ints, ends: Ints, blank: np.ndarray) -> None:
-    """In place: take white space off each range, and add the combining marks left out of it.
+    """Take white space off each range, and add the combining marks left out of it, in place.
 
     text:                ends in white space
     starts, ends, blank: (subtokens,) `blank` marks pieces that only stand for a space

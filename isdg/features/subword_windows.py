@@ -1,8 +1,8 @@
-"""Laying a question and a segment of its context out as one window, with its graph."""
+"""Lay out a question and a segment of its context as one window, with its graph."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
@@ -14,28 +14,17 @@ from transformers import PreTrainedTokenizerBase
 from isdg.config import InputConfig
 from isdg.core.errors import IsdgError
 from isdg.core.schema import UPOS, Example
-from isdg.core.words import word_spans
+from isdg.core.words.splitting import word_spans
 from isdg.features import markup
 from isdg.features.subtokens import Subtokenizer, Subtokens
-from isdg.features.windows import (
-    Annotations,
-    Featurizer,
-    Text,
-    Window,
-    mark_answers,
-    plain_tokens,
-    target_spans,
-    texts_of,
-)
+from isdg.features.windows import Annotations, Featurizer, Text, Window, plain_tokens, texts_of
 from isdg.graph.edge_types import EdgeTypes, Nodes
 from isdg.graph.edges import LINK, is_root, join, tree_links
 from isdg.graph.matches import matching_words
-from isdg.graph.nodes import Records
+from isdg.graph.nodes import Records, scramble
 from isdg.graph.paths import parents_within
-from isdg.graph.scramble import scramble
 
-_SEGMENTS_KEPT = 256
-"""The questions about one passage follow each other, and share its segments."""
+_SEGMENTS_KEPT = 256  # the questions about one passage follow each other, and share its segments
 
 
 class Template(NamedTuple):
@@ -65,7 +54,7 @@ class SubwordFeaturizer(Featurizer):
         matches: bool = False,
         paired: bool = True,
     ) -> None:
-        self._template = (_pair_template if paired else _single_template)(tokenizer)
+        self._template = _template(tokenizer, paired)
         super().__init__(config, specials=sum(map(len, self._template[:3])))
         self.edges, self.matches = edges, matches
         self.needs_parses = bool(edges) or config.tokenization == "words" or config.tags == "pos"
@@ -92,17 +81,18 @@ class SubwordFeaturizer(Featurizer):
         cut = self._subtokenize(texts_of(examples), annotations)
         segments: LRUCache[object, _Segment] = LRUCache(_SEGMENTS_KEPT)
         for index, example in enumerate(examples):
-            question = self._question(example, cut, annotations, counts)
+            asked = (example.question, example.question_lang)
+            question = self._question(asked, cut[asked], annotations, counts)
+            null = 0 if len(self._template.before) else len(question.tokens)
             for number, text in enumerate(example.contexts):
                 key = (text, example.lang)
                 context = self._tagged(cut[key], key, annotations)
-                spans = target_spans(example, number, context.starts, context.ends)
+                spans = self._gold_spans(example, number, context.starts, context.ends)
                 for shown in self._segments(len(context.ids), len(question.tokens)):
                     if (segment := segments.get((key, shown))) is None:
-                        segment = segments[key, shown] = _Segment.of(text, context, *shown)
+                        segment = segments[key, shown] = _Segment(text, context, *shown)
                     tokens, links, context_at = self._lay_out(question, segment)
-                    null = 0 if len(self._template.before) else len(question.tokens)
-                    first, last = mark_answers(tokens, spans, shown, context_at) or (null, null)
+                    first, last = self._mark_gold(tokens, spans, shown, context_at) or (null, null)
                     yield Window(index, number, null, first, last, tokens, links)
 
     def _subtokenize(self, keys: Sequence[Text], annotations: Annotations) -> dict[Text, Subtokens]:
@@ -118,18 +108,13 @@ class SubwordFeaturizer(Featurizer):
         return dict(zip(keys, cut, strict=True))
 
     def _question(
-        self,
-        example: Example,
-        cut: dict[Text, Subtokens],
-        annotations: Annotations,
-        counts: Counter[str],
+        self, asked: Text, subtokens: Subtokens, annotations: Annotations, counts: Counter[str]
     ) -> "_Segment":
-        key = (example.question, example.question_lang)
-        subtokens = cut[key]
+        text, lang = asked
         if annotations.hide_question:
-            subtokens = self._subtokenizer.unknown(len(word_spans(*key)) or 1)
+            subtokens = self._subtokenizer.unknown(len(word_spans(text, lang)) or 1)
         length = self._question_length(len(subtokens.ids), annotations, counts)
-        question = _Segment.of(example.question, subtokens, 0, length)
+        question = _Segment(text, subtokens, 0, length)
         question.tokens["start"] = question.tokens["end"] = 0
         return question
 
@@ -141,7 +126,7 @@ class SubwordFeaturizer(Featurizer):
         return context
 
     def _lay_out(self, question: "_Segment", context: "_Segment") -> tuple[Records, Records, int]:
-        """returns: (tokens,) of TOKEN, (links,) of LINK, and where the context begins"""
+        """Return the (tokens,) of TOKEN, the (links,) of LINK, and where the context begins."""
         before, between, after, types = self._template
         context_at = len(before) + len(question.tokens) + len(between)
         first, first_links, first_nodes = question.placed(len(before), 0)
@@ -158,50 +143,38 @@ class SubwordFeaturizer(Featurizer):
         return tokens, links, context_at
 
 
-@dataclass(frozen=True)
 class _Segment:
-    """A range of a text's subtokens, with positions counted from its own start.
+    """A range of a text's subtokens, with positions counted from its own start."""
 
-    tokens: (subtokens,) of TOKEN; links: (links,) of LINK; is_root: (subtokens,)
-    """
-
-    text: str
-    whole: Subtokens
-    start: int
-    tokens: Records
-    links: Records
-    is_root: np.ndarray
-
-    @classmethod
-    def of(cls, text: str, whole: Subtokens, start: int, stop: int) -> "_Segment":
-        tokens = plain_tokens(whole.ids[start:stop])
+    def __init__(self, text: str, whole: Subtokens, start: int, stop: int) -> None:
+        self.text, self.whole, self.start = text, whole, start
+        self.tokens = tokens = plain_tokens(whole.ids[start:stop])  # (subtokens,) of TOKEN
+        self.links = np.empty(0, LINK)  # (links,) of LINK
+        self.is_root = np.zeros(len(tokens), bool)  # (subtokens,)
         tokens["start"], tokens["end"] = whole.starts[start:stop], whole.ends[start:stop]
         if whole.entities is not None:
             tokens["entity"] = whole.entities[start:stop]
-        if whole.nodes is None or start == stop:
-            return cls(text, whole, start, tokens, np.empty(0, LINK), np.zeros(len(tokens), bool))
-        nodes = whole.nodes[start:stop]
-        tokens["upos"], tokens["relation"] = nodes["upos"], nodes["relation"]
-        tokens["sentence"] = nodes["sentence"] - max(nodes["sentence"][0], 0)
-        tokens["parent"] = parents_within(whole.nodes, start, stop)
-        return cls(text, whole, start, tokens, tree_links(nodes), is_root(nodes))
+        if whole.nodes is not None and start != stop:
+            nodes = whole.nodes[start:stop]
+            tokens["upos"], tokens["relation"] = nodes["upos"], nodes["relation"]
+            tokens["sentence"] = nodes["sentence"] - max(nodes["sentence"][0], 0)
+            tokens["parent"] = parents_within(whole.nodes, start, stop)
+            self.links, self.is_root = tree_links(nodes), is_root(nodes)
 
     def placed(self, position: int, sentence: int) -> tuple[Records, Records, Nodes]:
-        """Copies that begin at `position`, with their sentences counted from `sentence`."""
+        """Copy the segment so that it begins at `position`, and its sentences at `sentence`."""
         tokens, links = join(self.tokens), join(self.links)
         for column, shift in ((tokens["parent"], position), (tokens["sentence"], sentence)):
             np.add(column, shift, out=column, where=column >= 0)
         links["source"] += position
         links["target"] += position
         positions = np.arange(position, position + len(tokens))
-        nodes = Nodes(
-            positions, tokens["upos"], tokens["sentence"], self.is_root, lambda: self._words
-        )
-        return tokens, links, nodes
+        upos, sentences = tokens["upos"], tokens["sentence"]
+        return tokens, links, Nodes(positions, upos, sentences, self.is_root, lambda: self._words)
 
     @cached_property
     def _words(self) -> list[str]:
-        """The word of each subtoken, also where the segment shows only a part of it."""
+        """Spell each subtoken's whole word, even where the segment shows only a part of it."""
         _, starts, ends, nodes, _ = self.whole
         if nodes is None:
             return [""] * len(self.tokens)
@@ -215,11 +188,13 @@ class _Segment:
         return [words[first] for first in shown]
 
 
-def _pair_template(tokenizer: PreTrainedTokenizerBase) -> Template:
-    pair = tokenizer("a", "b")
-    tokens = plain_tokens(np.array(pair["input_ids"]))
-    tokens["type"] = pair.get("token_type_ids", 0)
-    owners = np.array(pair.sequence_ids())
+def _template(tokenizer: PreTrainedTokenizerBase, paired: bool) -> Template:
+    sample = tokenizer("a", "b" if paired else None)
+    tokens, owners = plain_tokens(np.array(sample["input_ids"])), np.array(sample.sequence_ids())
+    if not paired:
+        text = np.flatnonzero(owners == 0)
+        return Template(tokens[: text[0]], tokens[:0], tokens[text[-1] + 1 :], (0, 0))
+    tokens["type"] = sample.get("token_type_ids", 0)
     question, context = np.flatnonzero(owners == 0), np.flatnonzero(owners == 1)
     before, between = tokens[: question[0]], tokens[question[-1] + 1 : context[0]]
     if not len(before) and not len(between):
@@ -229,10 +204,3 @@ def _pair_template(tokenizer: PreTrainedTokenizerBase) -> Template:
         )
     types = int(tokens["type"][question[0]]), int(tokens["type"][context[0]])
     return Template(before, between, tokens[context[-1] + 1 :], types)
-
-
-def _single_template(tokenizer: PreTrainedTokenizerBase) -> Template:
-    single = tokenizer("a")
-    tokens = plain_tokens(np.array(single["input_ids"]))
-    text = np.flatnonzero(np.array(single.sequence_ids()) == 0)
-    return Template(tokens[: text[0]], tokens[:0], tokens[text[-1] + 1 :], (0, 0))

@@ -14,17 +14,9 @@ import torch
 
 from isdg.config import DocumentQAConfig, InputConfig
 from isdg.core.schema import Example
-from isdg.core.words import token_spans
+from isdg.core.words.splitting import token_spans
 from isdg.features.batching import targets
-from isdg.features.windows import (
-    INSERTED,
-    Annotations,
-    Featurizer,
-    Window,
-    mark_answers,
-    plain_tokens,
-    target_spans,
-)
+from isdg.features.windows import INSERTED, Annotations, Featurizer, Window, plain_tokens
 from isdg.graph.edges import LINK, join
 from isdg.graph.nodes import Ints, Records
 from isdg.nn.batch import WordBatch, Words
@@ -55,24 +47,20 @@ class WordFeaturizer(Featurizer):
         return {"words": [config.window, config.step, config.question_length]}
 
     def windows(
-        self,
-        examples: Sequence[Example],
-        annotations: Annotations,
-        counts: Counter[str],
+        self, examples: Sequence[Example], annotations: Annotations, counts: Counter[str]
     ) -> Iterator[Window]:
         for index, example in enumerate(examples):
             tables = [annotations.vectors[example.lang], annotations.vectors[example.question_lang]]
             asked = self._question(example, annotations, counts)
             for number, text in enumerate(example.contexts):
                 context = _split(text, example.lang, tables[0], counts)
-                spans = target_spans(
-                    example, number, *(context.tokens[k] for k in ("start", "end"))
-                )
+                starts, ends = context.tokens["start"], context.tokens["end"]
+                spans = self._gold_spans(example, number, starts, ends)
                 leading = not (example.offsets and example.offsets[number])
                 for start, stop in self._segments(len(context.words), len(asked.words)):
                     marker = _markers(_DOCUMENT if leading and not start else _PARAGRAPH, 1)
                     tokens = join(marker, context.tokens[start:stop], asked.tokens)
-                    first, last = mark_answers(tokens, spans, (start, stop), 1) or (0, 0)
+                    first, last = self._mark_gold(tokens, spans, (start, stop), 1) or (0, 0)
                     words = ["", *context.words[start:stop], *asked.words]
                     spelled = json.dumps([[table.identity for table in tables], words])
                     spelling = np.frombuffer(spelled.encode(), np.uint8)
@@ -105,13 +93,9 @@ class WordCollator:
             ids, size = window.tokens["id"], int(window.tokens["type"].sum())
             contexts.append((ids[:size], spellings[:size], self.vectors[tables[0]]))
             asked.append((ids[size:], spellings[size:], self.vectors[tables[1]]))
-        characters = _characters(list(numbers), self.config.word_length)
-        return WordBatch(
-            self._padded(contexts),
-            self._padded(asked),
-            torch.from_numpy(characters),
-            *targets(windows, questions),
-        )
+        characters = torch.from_numpy(_characters(list(numbers), self.config.word_length))
+        answers, groups = targets(windows, questions)
+        return WordBatch(self._padded(contexts), self._padded(asked), characters, answers, groups)
 
     def _padded(self, texts: Sequence[tuple[Ints, Ints, WordVectors]]) -> Words:
         """texts: for each, (words,) ids, (words,) spellings, and the vectors that the ids mean"""
@@ -127,7 +111,7 @@ class WordCollator:
 
 
 def _split(text: str, lang: str | None, vectors: WordVectors, counts: Counter[str]) -> _Split:
-    """A text's words and punctuation, with a marker wherever a line break comes between them."""
+    """Split a text into words and punctuation, with a marker at each line break between them."""
     spans = token_spans(text, lang)
     words = [text[start:end] for start, end in spans]
     tokens = plain_tokens(vectors.rows(words))
@@ -150,7 +134,7 @@ def _markers(kind: int, count: int) -> Records:
 
 
 def _characters(words: Sequence[str], length: int) -> Ints:
-    """returns: (words, length), 0 after a word's end"""
+    """Return the index of each character's embedding, (words, length), and 0 past a word's end."""
     codes = np.array(words, f"<U{length}").view("<u4").reshape(-1, length).astype(np.int64)
     shared = _OWN_CHARACTERS + codes % (CHARACTERS - _OWN_CHARACTERS)
     return np.where(codes < _OWN_CHARACTERS, codes, shared)

@@ -1,9 +1,9 @@
-"""A window's graph as SVG: a row for each sentence's tree, and the edges between their roots."""
+"""Draw a window's graph as SVG, with a row for each sentence and the edges between their roots."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from isdg.core.display import printable
@@ -12,7 +12,7 @@ from isdg.core.schema import UD_RELATIONS
 Edge = tuple[int, int, str]
 
 MARK = b".cross-sentence { stroke:"
-"""In the style of every drawing, which tells it from a file of the user's."""
+"""Every drawing's style holds these bytes, which tell it from a file of the user's."""
 
 _LEVEL, _GAP, _GUTTER = 22, 12, 130
 _CROSSINGS = ("cross-sentence", "cross-type")
@@ -32,8 +32,7 @@ rect { fill: #eef2f8; }
 """
 
 
-@dataclass(frozen=True)
-class _Word:
+class _Word(NamedTuple):
     """A word's subtokens, drawn as one box."""
 
     first: int
@@ -56,9 +55,9 @@ def draw_graph(
     """
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg")
     SubElement(svg, "style").text = _STYLE
-    for x, name in zip((20, 180), _CROSSINGS, strict=True):
-        _add(svg, "path", name, d=f"M{x},18 h36")
-        _add(svg, "text", "legend", name, x=x + 44, y=22)
+    for left, name in zip((20, 180), _CROSSINGS, strict=True):
+        _add(svg, "path", name, d=f"M{left},18 h36")
+        _add(svg, "text", "legend", name, x=left + 44, y=22)
 
     continues = {i for i, j, name in edges if name == "subtoken" and j < i}
     roots = {i for i, _, name in edges if name in _CROSSINGS}
@@ -68,18 +67,12 @@ def draw_graph(
         if sentence < 0:
             continue
         words = {word.first: word for word in _words(list(nodes), tokens, tags, continues)}
-        arcs = [
-            (i, j, name) for i, j, name in edges if name in UD_RELATIONS and {i, j} <= words.keys()
-        ]
+        arcs = [edge for edge in edges if edge[2] in UD_RELATIONS and {*edge[:2]} <= words.keys()]
         top = _draw_tree(svg, words, arcs, roots, bottom)
         bottom = top + 56
         for first in sorted(roots & words.keys()):
-            _add(
-                svg,
-                "path",
-                "stem",
-                d=f"M{words[first].middle:g},{top + 42:g} V{bottom:g} H{_GUTTER}",
-            )
+            x = words[first].middle
+            _add(svg, "path", "stem", d=f"M{x:g},{top + 42:g} V{bottom:g} H{_GUTTER}")
             stems[first] = bottom
         right = max(right, *(word.left + word.width + _GAP for word in words.values()))
 
@@ -132,9 +125,7 @@ def _draw_tree(
 
 
 def _add(parent: Element, tag: str, kind: str, text: str = "", **values: str | float) -> Element:
-    shown = {
-        name: value if isinstance(value, str) else f"{value:g}" for name, value in values.items()
-    }
+    shown = {name: one if isinstance(one, str) else f"{one:g}" for name, one in values.items()}
     element = SubElement(parent, tag, {"class": kind, **shown})
     element.text = text or None
     return element

@@ -1,4 +1,4 @@
-"""The edges that join a window's trees: a small class for each type."""
+"""The types of edge that join a window's trees. Each type is a small class."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -44,14 +44,14 @@ class EdgeType(ABC):
 
     @abstractmethod
     def pairs(self, question: Nodes, context: Nodes) -> tuple[Ints, Ints]:
-        """The positions of the sources and of the targets, both (edges,).
+        """Return the positions of the sources and of the targets, both (edges,).
 
         A pair that the trees or an earlier type have joined keeps the edge that it has.
         """
 
     @property
     def identity(self) -> str:
-        """Keys the cache of features, so it must change whenever `pairs` would."""
+        """This string keys the cache of features, so it must change whenever `pairs` would."""
         try:
             code = inspect.getsource(type(self))
         except (OSError, TypeError):  # defined at a prompt
@@ -60,7 +60,7 @@ class EdgeType(ABC):
 
 
 class CrossSentence(EdgeType):
-    """Between the roots of the sentences of one text."""
+    """Joins the roots of the sentences of one text."""
 
     name = identity = "cross-sentence"
 
@@ -74,7 +74,7 @@ class CrossSentence(EdgeType):
 
 
 class CrossType(EdgeType):
-    """Between each root of the question and each root of the context."""
+    """Joins each root of the question to each root of the context."""
 
     name = identity = "cross-type"
 
@@ -87,7 +87,7 @@ BUILT_IN = (CrossSentence(), CrossType())
 
 
 class EdgeTypes:
-    """Those that a model names in `encoder.edges`. own: the user's, for names that are new"""
+    """The types that a model names in `encoder.edges`. `own` holds the user's classes."""
 
     def __init__(self, names: Sequence[str] = PAPER_EDGES, own: Sequence[EdgeType] = ()) -> None:
         known = {one.name: one for one in (*BUILT_IN, *own)}
@@ -109,14 +109,13 @@ class EdgeTypes:
         return [(one.name, one.identity) for one in self._types.values()]
 
     def added_to(self, trees: Records, question: Nodes, context: Nodes) -> Records:
-        """trees, returns: (links,) of LINK"""
+        """Add each type's links to those of the trees. trees, returns: (links,) of LINK"""
         parts = [trees]
         for label, one in self._types.items():
             sources, targets = one.pairs(question, context)
             if one not in BUILT_IN:
-                _check_pairs(
-                    one, sources, targets, np.append(question.positions, context.positions)
-                )
+                positions = np.append(question.positions, context.positions)
+                _check_pairs(one, sources, targets, positions)
             parts.append(make_links(sources, targets, label))
         return _first_of_each_pair(join(*parts)) if self._may_overlap else join(*parts)
 
@@ -132,7 +131,7 @@ def _check_pairs(kind: EdgeType, sources: Ints, targets: Ints, positions: Ints) 
 
 
 def _first_of_each_pair(links: Records) -> Records:
-    """links, returns: (links,) of LINK. A node's edge to itself is always `self`."""
+    """Keep the first link between two nodes, and drop loops. links, returns: (links,) of LINK"""
     links = links[links["source"] != links["target"]]
     low, high = np.sort([links["source"], links["target"]], axis=0).astype(np.int64)
     return links[np.sort(np.unique(low << 16 | high, return_index=True)[1])]

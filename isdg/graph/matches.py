@@ -1,4 +1,4 @@
-"""Which words of a question and of its context are the same, in any language."""
+"""Find the words that a question and its context share, in any language."""
 
 from functools import lru_cache
 from unicodedata import normalize
@@ -15,7 +15,7 @@ _IS_FUNCTION_WORD = np.array([*(tag in _FUNCTION_WORDS for tag in UPOS), False])
 
 
 def matching_words(question: Nodes, context: Nodes) -> Ints:
-    """The positions, in either text, of content words whose stem the other has: (matches,)."""
+    """Find the content words whose stem both texts have. returns: (matches,) positions"""
     asked, given = _stems(question), _stems(context)
     shared = set(asked) & set(given) - {""}
     found = np.array([one in shared for one in (*asked, *given)], bool)
@@ -23,7 +23,7 @@ def matching_words(question: Nodes, context: Nodes) -> Ints:
 
 
 def _stems(text: Nodes) -> np.ndarray:
-    """returns: (subtokens,) empty for punctuation and function words"""
+    """Return each subtoken's stem, or "" for punctuation and function words: (subtokens,)."""
     stems = np.array([stem(word) for word in text.words], dtype=object)
     stems[_IS_FUNCTION_WORD[text.upos]] = ""
     return stems
@@ -31,9 +31,10 @@ def _stems(text: Nodes) -> np.ndarray:
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
-    """The first five letters, so that endings do not count. A number counts whole.
+    """Keep a word's first five letters, so that endings do not count. A number is kept whole.
 
-    Decomposed, an accent is a letter, and a Korean syllable two or three. Turkish has one `i`.
+    Letters are counted after decomposition, so an accent is one and a Korean syllable two or three.
+    Turkish dotted and dotless `i` count as the same letter.
     """
     letters = normalize("NFKD", word).casefold().replace("i\u0307", "i").replace("ı", "i")
     if any(map(str.isdigit, letters)):

@@ -1,15 +1,19 @@
-"""From a parse over words to a forest over subtokens."""
+"""Turn a parse over words into a forest over subtokens, or scramble its trees as a control."""
 
+import zlib
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isdg.core.schema import Parse
+from isdg.core.schema import UD_RELATIONS, Parse
 from isdg.graph.relations import FIRST_UD, NO_TAG, NONE
 
 Ints = NDArray[np.integer[Any]]
 Records = NDArray[np.void]
+
+_ROOT = UD_RELATIONS.index("root")
 
 NODE = np.dtype(
     [
@@ -23,7 +27,7 @@ NODE = np.dtype(
 
 
 def loose_nodes(count: int) -> Records:
-    """Nodes that belong to no tree, as special tokens do."""
+    """Make nodes that belong to no tree."""
     nodes = np.empty(count, NODE)
     nodes[:] = (0, -1, -1, NONE, NO_TAG)
     nodes["word"] = np.arange(count)
@@ -31,7 +35,7 @@ def loose_nodes(count: int) -> Records:
 
 
 def tree_nodes(parse: Parse, words: Ints) -> Records:
-    """One node per subtoken. A word without subtokens hands its dependents up the tree.
+    """Make a node per subtoken. The dependents of a word without subtokens attach to its head.
 
     words:   (subtokens,) the row in `parse` of each subtoken's word
     returns: (subtokens,) of NODE
@@ -39,7 +43,9 @@ def tree_nodes(parse: Parse, words: Ints) -> Records:
     present, positions = np.unique(words, return_index=True)
     first = np.full(len(parse.heads) + 1, -1)  # the extra row answers for head -1
     first[present] = positions
-    heads = _climb(parse.heads[words], parse.heads, keep=first[:-1] >= 0)
+    heads = parse.heads[words]
+    while (lost := (heads >= 0) & (first[heads] < 0)).any():
+        heads[lost] = parse.heads[heads[lost]]
 
     nodes = np.empty(len(words), NODE)
     nodes["word"] = first[words]
@@ -50,21 +56,8 @@ def tree_nodes(parse: Parse, words: Ints) -> Records:
     return nodes
 
 
-def _climb(starts: Ints, heads: Ints, keep: NDArray[np.bool_]) -> Ints:
-    """Follow `heads` from each of `starts` to the first item to keep, or to -1.
-
-    starts: (any,) items, or -1
-    heads:  (items,)
-    keep:   (items,)
-    """
-    found = starts.copy()
-    while (lost := (found >= 0) & ~keep[found]).any():
-        found[lost] = heads[found[lost]]
-    return found
-
-
 def words_by_overlap(parse: Parse, starts: Ints, ends: Ints) -> Ints:
-    """For each character range, the word that it overlaps most, or else the next word.
+    """Find for each character range the word that it overlaps most, or else the next word.
 
     starts, ends: (subtokens,)
     returns:      (subtokens,) rows of `parse`
@@ -76,3 +69,20 @@ def words_by_overlap(parse: Parse, starts: Ints, ends: Ints) -> Ints:
         overlap = np.minimum(parse.ends[rows], ends[i]) - np.maximum(parse.starts[rows], starts[i])
         words[i] += overlap.argmax()
     return np.minimum(words, len(parse.starts) - 1)
+
+
+def scramble(parse: Parse) -> Parse:
+    """Give the same words and tags random trees. The same words always get the same trees.
+
+    In a random order, each word attaches to a random earlier word of its sentence, and the
+    sentence's relations are shuffled.
+    """
+    random = np.random.default_rng(zlib.crc32(" ".join(parse.forms).encode()))
+    heads, relations = parse.heads.copy(), parse.relations.copy()
+    for words in np.split(np.arange(len(heads)), np.flatnonzero(np.diff(parse.sentences)) + 1):
+        if len(words):
+            order = random.permutation(words)
+            heads[order] = [-1, *order[random.integers(np.arange(1, len(words)))]]
+            labels = random.permutation(parse.relations[words])
+            relations[order] = labels[np.argsort(labels != _ROOT, kind="stable")]
+    return replace(parse, heads=heads, relations=relations)

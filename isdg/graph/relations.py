@@ -9,7 +9,7 @@ from isdg.core.schema import UD_RELATIONS, UPOS
 
 _SYMMETRIC = ("none", "self", "subtoken", *PAPER_EDGES)
 RELATIONS = (*_SYMMETRIC, *UD_RELATIONS, *(f"R-{name}" for name in UD_RELATIONS))
-"""What every model has a vector for. Each further type of edge adds two: see `relations_of`."""
+"""Every model has a vector for these. Each further type of edge adds two: see `relations_of`."""
 
 NONE, SELF, SUBTOKEN = range(3)
 FIRST_UD = len(_SYMMETRIC)
@@ -24,6 +24,6 @@ NO_TAG = len(UPOS)
 
 
 def relations_of(edges: Sequence[str]) -> tuple[str, ...]:
-    """The labels of a model with these `encoder.edges`."""
+    """List the edge labels of a model with these `encoder.edges`."""
     further = [name for name in edges if name not in PAPER_EDGES]
     return (*RELATIONS, *(label for name in further for label in (name, f"R-{name}")))

@@ -1,4 +1,4 @@
-"""Training the universal parser's head, on the treebanks' own words and sentences."""
+"""Train the universal parser's head on the treebanks' own words and sentences."""
 
 import logging
 import warnings
@@ -36,7 +36,7 @@ _WARMUP = 0.05
 
 
 class ParserHeadModule(pl.LightningModule):
-    """AdamW, with a rate that rises and then falls to zero in straight lines."""
+    """Trains with AdamW. The learning rate rises linearly, and then falls linearly to zero."""
 
     def __init__(self, head: Head, learning_rate: float) -> None:
         super().__init__()
@@ -81,14 +81,14 @@ class ParserHeadModule(pl.LightningModule):
 def train_head(
     treebanks: Mapping[Path, Sequence[Passage]],
     config: HeadConfig,
-    *,
     start: Path | None,
-    epochs: int,
-    learning_rate: float,
-    seed: int,
     device: str | None,
 ) -> bytes:
-    """The weights after the last epoch, as safetensors in float16. `start` is a head's folder."""
+    """Train as `config.training` says, and return the last weights as safetensors in float16.
+
+    start: the folder of a head to continue from
+    """
+    epochs, learning_rate, seed = (config.training[key] for key in ("epochs", "lr", "seed"))
     chosen = usable_device(device)
     encoder, identity = Encoder(config.encoder, config.layers, chosen), config.encoder_identity()
     torch.manual_seed(seed % 2**63)

@@ -1,4 +1,4 @@
-"""What a parser is, and what the parsers and the taggers share."""
+"""The `Parser` interface, and the helpers that parsers and taggers share."""
 
 import random
 import sys
@@ -23,41 +23,39 @@ _LIBRARY_LOCK = threading.RLock()
 
 
 class Parser(ABC):
-    """Turns texts into trees. It must survive pickling, which is how it reaches workers."""
+    """A parser turns texts into trees. It must be picklable to run in worker processes."""
 
     cached: ClassVar[bool] = True
-    """False where parsing again is cheaper than keeping a copy."""
-
+    """Whether parses are kept in the parse cache."""
     needs_language: ClassVar[bool] = True
-    """False where the language may be unknown. It is then `und`."""
-
+    """Whether the language must be named. If not, an unknown language is passed as `und`."""
     one_cache: ClassVar[bool] = False
-    """True where all languages share the cached parses."""
+    """Whether all languages share the cached parses."""
 
     _spec: str
 
     @property
     def spec(self) -> str | None:
-        """The name that `make_parser` makes it from. A user's class has none, whatever its base."""
+        """The name that `make_parser` takes for a built-in parser, or None for a user's class."""
         return self._spec if type(self).__module__.startswith("isdg.parsing.") else None
 
     @abstractmethod
     def identity(self, lang: str) -> str:
-        """A string that changes whenever the parses would, and is the same on every machine.
+        """Return a string that changes whenever the parses would, and is the same on every machine.
 
         Raises `IsdgError` if the language cannot be parsed.
         """
 
     @abstractmethod
     def parse(self, texts: Sequence[str], lang: str) -> list[Parse]:
-        """One parse per text, in order, without the cache."""
+        """Return one parse per text, in order, without using the cache."""
 
     def uses_gpu(self) -> bool:
-        """If so, no workers are started: each would put its own copy of the models on the GPU."""
+        """A parser on a GPU gets no workers, since each would load its own copy of the models."""
         return False
 
 
-class Adapter:
+class PipelineCache:
     """Keeps a library's pipelines once they are loaded, and leaves them behind when pickled."""
 
     def __init__(self, name: str | None = None, device: str | None = None) -> None:
@@ -69,10 +67,18 @@ class Adapter:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_pipelines": {}}
 
+    def _on_cpu(self) -> bool:
+        """This avoids `usable_device`, which starts CUDA: a process cannot fork after that."""
+        if self._device:
+            return self._device.startswith("cpu")
+        import torch
+
+        return not torch.cuda.is_available()
+
 
 @contextmanager
 def library_call() -> Iterator[None]:
-    """Load or run a pipeline: one thread at a time, and with the random generators put back.
+    """Let one thread at a time load or run a pipeline, and restore the random generators after it.
 
     Stanza and spaCy draw random numbers, and a seeded run must not depend on whether the cache
     was warm. The generators belong to the whole process, and so does the lock.
@@ -88,14 +94,14 @@ def library_call() -> Iterator[None]:
 
 
 class Job(NamedTuple):
-    """What models are wanted for, as errors call it, and how to go on without them."""
+    """How errors name a missing model, such as "parser", and the remedy that they suggest."""
 
     name: str
-    way_on: str
+    remedy: str
 
     def impossible(self, lang: str, reason: str) -> IsdgError:
         cause = printable(f'no {self.name} for the language "{lang}": {reason}')
-        return IsdgError(f"{cause}. {self.way_on}")
+        return IsdgError(f"{cause}. {self.remedy}")
 
 
 PARSING = Job("parser", OTHER_PARSERS)

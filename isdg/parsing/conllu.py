@@ -1,32 +1,46 @@
-"""Parses that were made elsewhere, from CoNLL-U files."""
+"""Read and check CoNLL-U files, and serve their trees as a parser."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from conllu.exceptions import ParseException
+from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS, parse_line
 
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
 from isdg.core.files import locate
 from isdg.core.fingerprints import fingerprint
+from isdg.core.reading import read_lines
 from isdg.core.schema import Parse
 from isdg.parsing.base import Parser
-from isdg.parsing.treebank import Sentence, fault, read_sentences
-from isdg.parsing.trees import VERSION, Token, build_parse, usable
+from isdg.parsing.trees import VERSION, Token, Word, build_parse, usable
+
+# Unused columns are not parsed, so that a fault in them does no harm.
+_FIELD_PARSERS = DEFAULT_FIELD_PARSERS | dict.fromkeys(("feats", "deps"), lambda *_: None)
 
 
-def read_document(path: str | Path) -> tuple[str, Parse]:
-    """All the sentences of a treebank file as one text, joined by spaces, and its parse."""
-    sentences = list(read_sentences(locate(path)))
-    if not sentences:
-        raise IsdgError(
-            f"{printable(path)} has no sentences. Name a CoNLL-U file with at least one."
-        )
-    text = " ".join(sentence.text for sentence in sentences)
-    return text, _align(text, sentences)
+class Entry(NamedTuple):
+    """A token of the file, which is one word or the words of a multi-word token."""
+
+    line: int
+    form: str
+    space_after: bool
+    words: list[Word]
+
+
+class Sentence(NamedTuple):
+    path: Path
+    text: str
+    entries: list[Entry]
+    opens_document: bool
 
 
 class ConlluParser(Parser):
-    """Looks each text up among the files' documents and sentences, white space aside."""
+    """Looks each text up among the files' documents and sentences, ignoring white space."""
 
     cached = needs_language = False
 
@@ -53,7 +67,7 @@ class ConlluParser(Parser):
         return sorted(files, key=lambda file: lang not in re.split(r"[._-]", file.stem))
 
     def _find(self, text: str, files: dict[str, Path]) -> list[Sentence]:
-        """`files` go by their contents, so an edited one is read again."""
+        """`files` is keyed by each file's fingerprint, so an edited file is read again."""
         letters = _letters(text)
         if not letters:
             return []
@@ -66,6 +80,92 @@ class ConlluParser(Parser):
             f"{printable(self._path)} has no parse of the text {quoted(text)}. Add it there after "
             "a `# newdoc` line, or choose a parser for new text, such as `stanza`."
         )
+
+
+def read_document(path: str | Path) -> tuple[str, Parse]:
+    """Return a treebank file as one text, with its sentences joined by spaces, and its parse."""
+    sentences = list(read_sentences(locate(path)))
+    if not sentences:
+        raise IsdgError(
+            f"{printable(path)} has no sentences. Name a CoNLL-U file with at least one."
+        )
+    text = " ".join(sentence.text for sentence in sentences)
+    return text, _align(text, sentences)
+
+
+def read_sentences(path: Path) -> Iterator[Sentence]:
+    opens_document = False
+    for filled, group in groupby(read_lines(path), key=lambda line: bool(line[1].strip())):
+        if not filled:
+            continue
+        block = list(group)
+        pairs = [line[1:].partition("=") for _, line in block if line.startswith("#")]
+        comments = {key.strip(): value.strip() for key, _, value in pairs}
+        opens_document |= bool(comments.keys() & {"newdoc", "newdoc id"})
+        if rows := [(number, line) for number, line in block if not line.startswith("#")]:
+            entries = _entries(path, rows)
+            yield Sentence(path, comments.get("text") or _spell(entries), entries, opens_document)
+            opens_document = False
+
+
+def fault(path: Path, line: int, problem: str) -> IsdgError:
+    cause = printable(f"{path}, line {line}: {problem}")
+    return IsdgError(f"{cause}. Correct it, or parse the text again.")
+
+
+def _spell(entries: list[Entry]) -> str:
+    return "".join(entry.form + " " * entry.space_after for entry in entries).rstrip()
+
+
+def _row(path: Path, number: int, line: str) -> dict[str, Any]:
+    columns = line.count("\t") + 1
+    if columns != len(DEFAULT_FIELDS):
+        raise fault(path, number, f"expected 10 columns separated by tabs, found {columns}")
+    try:
+        row = parse_line(line.rstrip(" "), DEFAULT_FIELDS, _FIELD_PARSERS)
+    except ParseException as error:
+        raise fault(path, number, str(error).rstrip(".")) from error
+    if row["id"] is None or not row["form"].strip():
+        raise fault(path, number, "a word needs a number and a form")
+    return row
+
+
+def _entries(path: Path, lines: list[tuple[int, str]]) -> list[Entry]:
+    entries: list[Entry] = []
+    heads: list[tuple[int, int]] = []  # the line and the head of each word
+    covered = 0  # the last word that belongs to a token seen so far
+    for number, line in lines:
+        row = _row(path, number, line)
+        first, kind, last = row["id"] if isinstance(row["id"], tuple) else (row["id"], "", 0)
+        if kind == ".":  # an empty node belongs to the enhanced graph only
+            continue
+        if first != len(heads) + 1 or (kind and first <= covered):
+            problem = f"expected word {len(heads) + 1}, or a blank line before a new sentence"
+            raise fault(path, number, problem)
+        if first > covered:
+            space_after = (row.get("misc") or {}).get("SpaceAfter") != "No"
+            entries.append(Entry(number, row["form"], space_after, []))
+            covered = max(first, last)
+        if not kind:
+            if row["head"] is None:
+                raise fault(path, number, "the word has no head")
+            entries[-1].words.append(Word(row["form"], row["upos"], row["head"], row["deprel"]))
+            heads.append((number, row["head"]))
+    if not heads or covered > len(heads):
+        raise fault(path, lines[-1][0], f"the sentence ends before its word {len(heads) + 1}")
+    _check_tree(path, heads)
+    return entries
+
+
+def _check_tree(path: Path, heads: list[tuple[int, int]]) -> None:
+    for line, head in heads:
+        if not 0 <= head <= len(heads):
+            raise fault(path, line, f"head {head} is not in this sentence of {len(heads)} words")
+    try:
+        TopologicalSorter({word: [head] for word, (_, head) in enumerate(heads, 1)}).prepare()
+    except CycleError as error:
+        word = min(error.args[1])
+        raise fault(path, heads[word - 1][0], f"the heads of word {word} form a cycle") from None
 
 
 def _letters(text: str) -> str:
@@ -99,16 +199,18 @@ def _align(text: str, sentences: list[Sentence]) -> Parse:
 
 
 def _lengths(sentence: Sentence) -> list[int]:
-    """How many characters of the sentence, white space aside, each token covers."""
+    """Count the characters of the sentence that each token covers, without white space."""
     rest = sentence.text.strip()
     lengths = []
     for number, entry in enumerate(sentence.entries, 1):
         form = _letters(entry.form)
         if not rest.startswith(form) and not usable(form):
             form = _stand_in(rest, [after.form for after in sentence.entries[number : number + 1]])
-        spaced = form and not rest.startswith(form) and re.match(_loosely(form), rest)
-        surface = spaced[0] if spaced else form
-        if not surface or not rest.startswith(surface):
+        surface = form
+        if not rest.startswith(form):  # the text may have white space within the word
+            spaced = re.match(r"\s*".join(map(re.escape, form)), rest)
+            surface = spaced[0] if spaced else ""
+        if not surface:
             problem = f"the form {quoted(entry.form)} is not next in `# text`, at {quoted(rest)}"
             raise fault(sentence.path, entry.line, problem)
         lengths.append(len(form))
@@ -119,12 +221,8 @@ def _lengths(sentence: Sentence) -> list[int]:
     return lengths
 
 
-def _loosely(form: str) -> str:
-    return r"\s*".join(map(re.escape, form))
-
-
 def _stand_in(rest: str, following: list[str]) -> str:
-    """What a placeholder such as `<UNK>` covers: up to white space or the following form."""
+    """A placeholder such as `<UNK>` covers the text up to white space or the following form."""
     stops = "|".join([r"\s", "$", *map(re.escape, following)])
     match = re.match(rf"\S+?(?={stops})", rest)
     return match[0] if match else ""

@@ -1,4 +1,4 @@
-"""For a user's own `Parser`: a short way to make a `Parse`, and the checks on what it returns."""
+"""Support a user's own `Parser`: make a `Parse` from words, and check what the parser returns."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -10,14 +10,14 @@ from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.schema import UD_RELATIONS, UPOS, Parse
 from isdg.parsing.base import Parser
-from isdg.parsing.trees import Token, Word, build_parse
+from isdg.parsing.trees import Token, Word, build_parse, tops
 
 _COLUMNS = ("starts", "ends", "upos", "heads", "relations", "sentences")
 _ONE_CALL_AT_A_TIME = threading.RLock()
 
 
 def parse_from_words(text: str, sentences: Iterable[Iterable[tuple[str, str, int, str]]]) -> Parse:
-    """A parse from each sentence's words, which must spell the text's letters and digits in order.
+    """Make a parse from each sentence's words, which must spell the text's letters and digits.
 
     A word is `(form, upos, head, relation)`, as in CoNLL-U: `head` counts from 1 within the
     sentence, and is 0 for the root.
@@ -45,10 +45,10 @@ def parse_from_words(text: str, sentences: Iterable[Iterable[tuple[str, str, int
     return build_parse(text, placed)
 
 
-def checked_parses(parser: Parser, texts: Sequence[str], lang: str) -> list[Parse]:
-    """`parser.parse`. A user's parser need not be safe for threads, and is not taken on trust."""
+def checked_parses(parser: Parser, texts: Sequence[str], lang: str) -> dict[str, Parse]:
+    """Return each text's parse. A user's parser runs under a lock, and its parses are checked."""
     if parser.spec:
-        return parser.parse(texts, lang)
+        return dict(zip(texts, parser.parse(texts, lang), strict=True))
     with _ONE_CALL_AT_A_TIME:
         found = parser.parse(texts, lang)
         parses = list(found) if isinstance(found, Iterable) else None
@@ -61,7 +61,7 @@ def checked_parses(parser: Parser, texts: Sequence[str], lang: str) -> list[Pars
                 f"{method} returned a faulty parse of {quoted(text)}: {fault}. Correct the parser; "
                 "`isdg.parsing.parse_from_words` makes a `Parse` from words, tags and heads."
             )
-    return list(map(_with_standard_types, parses))
+    return dict(zip(texts, map(_with_standard_types, parses), strict=True))
 
 
 def _with_standard_types(parse: Parse) -> Parse:
@@ -81,9 +81,7 @@ def _fault(text: str, parse: object) -> str | None:
             return f"`{name}` must hold an integer for each of the {words} forms"
     starts, ends, upos, heads, relations, sentences = np.array(columns, np.int64)
     rows, steps = np.arange(words), np.diff(sentences, prepend=-1)
-    above = tops = np.where((heads >= 0) & (heads < words), heads, rows)
-    for _ in range(words.bit_length()):
-        tops = tops[tops]
+    above = np.where((heads >= 0) & (heads < words), heads, rows)
     faults = {
         "has an empty range, or one outside the text": (
             (starts < 0) | (starts >= ends) | (ends > len(text))
@@ -101,7 +99,7 @@ def _fault(text: str, parse: object) -> str | None:
         "has a head that is neither -1 nor a row of its sentence": (
             (heads < -1) | (heads >= words) | (sentences[above] != sentences)
         ),
-        "has heads that lead into a cycle, not to a root": heads[tops] != -1,
+        "has heads that lead into a cycle, not to a root": heads[tops(above)] != -1,
     }
     for fault, wrong in faults.items():
         if wrong.any():

@@ -1,4 +1,4 @@
-"""The parser for any language: Unicode word and sentence boundaries, and no syntax."""
+"""The flat parser cuts any language at Unicode's word and sentence boundaries, without syntax."""
 
 from array import array
 from bisect import bisect_left
@@ -40,7 +40,7 @@ _SENTENCE_END = regex.compile(
 
 
 class FlatParser(Parser):
-    """Every word is tagged X and hangs, as `dep`, on the first word of its sentence."""
+    """Every word is tagged X, and depends as `dep` on the first word of its sentence."""
 
     _spec = "flat"
     needs_language = False
@@ -72,7 +72,7 @@ def _parse(text: str) -> Parse:
 
 
 def _sentences(text: str, starts: Sequence[int], ends: Sequence[int]) -> list[tuple[int, int]]:
-    """Sentences as ranges of words. A stop inside a word, as in `U.S`, ends none."""
+    """Return the sentences as ranges of words. A stop inside a word, as in `U.S`, ends none."""
     cuts = {0, len(starts)}
     for match in _SENTENCE_END.finditer(text):
         following = bisect_left(starts, match.end())

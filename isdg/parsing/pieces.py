@@ -16,16 +16,16 @@ from isdg.parsing.base import library_call
 
 T = TypeVar("T")
 
-# Some seconds of work: what an interruption can lose, and what is in memory at once.
+# A batch is some seconds of work. It bounds memory, and what an interruption can lose.
 BATCH_CHARACTERS = 40_000
 _PIECE_CHARACTERS = 10_000
 
 # The tokenisers' patterns for addresses and affixes are quadratic in a run without spaces.
-# Scripts that are written without them have no case, so their prose is no such run.
+# Scripts that are written without spaces have no case (Lo), and do not count as such a run.
 _LONG_RUN = regex.compile(r"(?<![^\s\p{Lo}])[^\s\p{Lo}]{1001,}")
 _RUN_CHARACTERS = 1_000
 
-# Where a piece may end, best first. Each is searched backwards.
+# A piece may end at these places, best first. Each pattern is searched backwards.
 _CUTS = [
     regex.compile(pattern, regex.REVERSE)
     for pattern in (
@@ -41,10 +41,10 @@ _CUTS = [
 def in_pieces(
     texts: Sequence[str], run: Callable[[list[str]], list[T]]
 ) -> Iterator[Iterable[tuple[int, T]]]:
-    """For each text, where each of its pieces starts and what `run` made of it.
+    """Yield, for each text, the offset of each of its pieces and the piece's result from `run`.
 
-    `run` gets a batch of pieces, none of them blank, only when its results are needed. So use up
-    each text's results before taking the next text's.
+    `run` is called lazily on batches of pieces, none of them blank. So use up one text's results
+    before taking the next text's.
     """
 
     def run_alone(batch: list[str]) -> list[T]:

@@ -1,15 +1,20 @@
-"""The spaCy adapter, for pipelines that were trained on Universal Dependencies."""
+"""Find and load spaCy's pipelines, and parse with those trained on Universal Dependencies."""
 
-from collections.abc import Sequence
+import importlib.metadata
+import importlib.util
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from isdg.core.display import printable
 from isdg.core.errors import IsdgError
+from isdg.core.fingerprints import fingerprint
 from isdg.core.schema import Parse
 from isdg.core.words.scripts import base_language
-from isdg.parsing.base import PARSING, Adapter, Parser
+from isdg.parsing.base import PARSING, Job, Parser, PipelineCache
 from isdg.parsing.pieces import in_pieces
-from isdg.parsing.spacy_models import find_pipeline, load_pipeline, pipeline_identity
 from isdg.parsing.trees import RELATION_INDEX, VERSION, Token, Word, bounded, build_parse, joined
 
 # spaCy's own pipelines for these languages use the ClearNLP, TIGER and Stanford label sets.
@@ -19,8 +24,8 @@ _NOT_UD = {"en": "en_core_web", "de": "de_core_news", "zh": "zh_core_web"}
 _MIN_UD_SHARE = 0.8
 
 
-class SpacyParser(Adapter, Parser):
-    """A pipeline by package name or folder; without one, the language's largest installed."""
+class SpacyParser(PipelineCache, Parser):
+    """`pipeline` is a package or a folder. The default is the language's largest installed one."""
 
     def __init__(self, pipeline: str | None = None) -> None:
         super().__init__(pipeline)
@@ -36,7 +41,7 @@ class SpacyParser(Adapter, Parser):
         def run(pieces: list[str]) -> list[Parse]:
             if lang not in self._pipelines:
                 folder = _find(self._name, lang)
-                self._pipelines[lang] = load_pipeline(folder, ["ner", "lemmatizer"])
+                self._pipelines[lang] = load_spacy(folder, ["ner", "lemmatizer"])
             documents = zip(pieces, self._pipelines[lang].pipe(pieces, batch_size=64), strict=True)
             return [build_parse(piece, _sentences(document)) for piece, document in documents]
 
@@ -44,7 +49,7 @@ class SpacyParser(Adapter, Parser):
 
 
 def _find(name: str | None, lang: str) -> Path:
-    """The folder with the pipeline's data, once it is known to suit."""
+    """Return the folder of the pipeline's data, or raise if its trees would not be UD's."""
     base = base_language(lang)
     if name is None and base in _NOT_UD:
         raise _not_ud(f"{_NOT_UD[base]}_*", lang)
@@ -66,7 +71,7 @@ def _not_ud(name: str, lang: str) -> IsdgError:
 
 
 def _sentences(document: Any) -> list[list[Token]]:
-    """Sentences of bounded length, without the tokens that spaCy makes of white space."""
+    """Return sentences of bounded length, without the tokens that spaCy makes of white space."""
     sentences = [[token for token in span if not token.is_space] for span in document.sents]
     return [
         _tokens(tokens[first:last])
@@ -91,3 +96,59 @@ def _tokens(tokens: list[Any]) -> list[Token]:
             word = Word(token.text, token.pos_, head or root + 1, token.dep_ if head else "dep")
         result.append(Token(token.idx, token.idx + len(token), [word]))
     return result
+
+
+def find_pipeline(chosen: str | None, lang: str, job: Job) -> tuple[Path, str, dict[str, Any]]:
+    """Return a pipeline's data folder, its own name and its `meta.json`, without importing spaCy.
+
+    chosen: a package or folder; by default the language's largest installed pipeline
+    """
+    if importlib.util.find_spec("spacy") is None:
+        raise IsdgError("spaCy is not installed. Run `pip install spacy`, or use `stanza`.")
+    base = base_language(lang)
+    genre = "web" if base in ("en", "zh") else "news"
+    names = [chosen] if chosen else [f"{base}_core_{genre}_{size}" for size in ("lg", "md", "sm")]
+    folder = next(filter(None, map(_data_folder, names)), None)
+    if folder is None:
+        raise job.impossible(
+            lang,
+            f"spaCy's pipeline {names[-1]} is neither installed nor a folder; if spaCy "
+            f"publishes it, `python -m spacy download {names[-1]}` installs it",
+        )
+    with loading(folder):
+        meta = json.loads((folder / "meta.json").read_text(encoding="utf-8"))
+        name = f"{meta['lang']}_{meta['name']}"
+    if meta["lang"] not in (base, "xx"):
+        raise job.impossible(lang, f'spaCy\'s pipeline {name} is for "{meta["lang"]}"')
+    return folder, name, meta
+
+
+def pipeline_identity(folder: Path) -> str:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return f"{importlib.metadata.version('spacy')}/{fingerprint(files)}"
+
+
+def load_spacy(folder: Path, exclude: Sequence[str]) -> Any:
+    import spacy
+
+    with loading(folder):
+        return spacy.load(folder, exclude=exclude)
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    """Report any error within the block as a damaged pipeline."""
+    try:
+        yield
+    except Exception as error:
+        cause = printable(" ".join(str(error).split()))
+        raise IsdgError(
+            f"spaCy cannot load the pipeline in {printable(folder)} ({cause}). Install it again."
+        ) from error
+
+
+def _data_folder(name: str) -> Path | None:
+    spec = importlib.util.find_spec(name) if name.isidentifier() else None
+    root = Path(spec.origin).parent if spec and spec.origin else Path(name).expanduser()
+    configs = [root / "config.cfg", *sorted(root.glob(f"{root.name}-*/config.cfg"))]
+    return next((config.parent for config in configs if config.is_file()), None)

@@ -1,29 +1,25 @@
-"""The Stanza adapter. None of Stanza's document classes get past it."""
+"""Load Stanza's pipelines, run them, and turn their documents into parses."""
 
 import pickle
+import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.core.fingerprints import fingerprint
 from isdg.core.schema import Parse
-from isdg.parsing.base import Adapter, Parser
+from isdg.parsing import trees
+from isdg.parsing.base import Parser, PipelineCache
 from isdg.parsing.pieces import in_pieces
-from isdg.parsing.stanza_decoding import use_quick_decoder
 from isdg.parsing.stanza_models import Models, find_models, stanza_versions
-from isdg.parsing.trees import (
-    MAX_SENTENCE_TOKENS,
-    VERSION,
-    Token,
-    Word,
-    bounded,
-    build_parse,
-    joined,
-)
+from isdg.parsing.trees import VERSION, Token, Word, bounded, build_parse, joined
+
+_DECODING_MODULES = ("stanza.models.depparse.model", "stanza.models.depparse.head_constraints")
 
 
-class StanzaParser(Adapter, Parser):
+class StanzaParser(PipelineCache, Parser):
     """Stanza's tokeniser, tagger, lemmatiser and parser, from one of its packages."""
 
     def __init__(self, package: str = "default", device: str | None = None) -> None:
@@ -37,33 +33,29 @@ class StanzaParser(Adapter, Parser):
         return self._identities[lang]
 
     def uses_gpu(self) -> bool:
-        if self._device is not None:
-            return not self._device.startswith("cpu")
-        import torch
-
-        return torch.cuda.is_available()
+        return not self._on_cpu()
 
     def parse(self, texts: Sequence[str], lang: str) -> list[Parse]:
         def run(pieces: list[str]) -> list[Parse]:
             if lang not in self._pipelines:
-                self._pipelines[lang] = load_pipeline(find_models(lang, self._name), self._device)
+                self._pipelines[lang] = load_stanza(find_models(lang, self._name), self._device)
             documents = annotate(self._pipelines[lang], pieces)
-            return [build_parse(one.text, map(_tokens, one.sentences)) for one in documents]
+            return [build_parse(one.text, map(tokens_of, one.sentences)) for one in documents]
 
         return list(map(joined, in_pieces(texts, run)))
 
 
-def load_pipeline(models: Models, device: str | None) -> Any:
+def load_stanza(models: Models, device: str | None) -> Any:
     import stanza
 
     from isdg.core.devices import usable_device
 
     chosen = device and str(usable_device(device))
     try:
-        pipeline = stanza.Pipeline(
+        return stanza.Pipeline(
             models.lang,
             dir=str(models.folder),
-            # Given the other way, in `processors`, a name such as kazNERD is put in lower case.
+            # Stanza would put a model's name, such as kazNERD, in lower case in `processors`.
             processors=list(models.processors),
             package=dict(models.processors),
             download_method=None,
@@ -77,8 +69,6 @@ def load_pipeline(models: Models, device: str | None) -> Any:
             f"Stanza cannot load its models in {printable(folder)} ({printable(cause)}). "
             f"{_remedy(error)}"
         ) from error
-    use_quick_decoder(pipeline)
-    return pipeline
 
 
 def _remedy(error: Exception) -> str:
@@ -93,20 +83,27 @@ def _remedy(error: Exception) -> str:
 
 
 def annotate(pipeline: Any, texts: list[str]) -> list[Any]:
-    """A document for each text. Long sentences are cut after tokenising and before the rest."""
+    """Return a document for each text. Long sentences are cut right after tokenising."""
+    from unittest.mock import patch
+
     from stanza import Document
 
     blank = [Document([], text=text) for text in texts]
     documents = list(map(_cut_long_sentences, pipeline.processors["tokenize"].bulk_process(blank)))
     worded = [document for document in documents if document.sentences]
-    done = iter(pipeline.process(worded, processors=set(pipeline.processors) - {"tokenize"}))
+    # Stanza has no hook for its decoder, so ours, which finds the same trees, is patched in.
+    with ExitStack() as patches:
+        for module in filter(None, map(sys.modules.get, _DECODING_MODULES)):
+            quick = patch.object(module, "chuliu_edmonds_one_root", trees.best_tree, create=True)
+            patches.enter_context(quick)
+        done = iter(pipeline.process(worded, processors=set(pipeline.processors) - {"tokenize"}))
     return [next(done) if document.sentences else document for document in documents]
 
 
 def _cut_long_sentences(document: Any) -> Any:
     from stanza import Document
 
-    if all(len(sentence.tokens) <= MAX_SENTENCE_TOKENS for sentence in document.sentences):
+    if all(len(sentence.tokens) <= trees.MAX_SENTENCE_TOKENS for sentence in document.sentences):
         return document
     sentences = [
         [_entry(number, token) for number, token in enumerate(sentence.tokens[first:last], 1)]
@@ -117,7 +114,7 @@ def _cut_long_sentences(document: Any) -> Any:
 
 
 def _entry(number: int, token: Any) -> dict[str, Any]:
-    """A token as Stanza's tokeniser writes it; `misc` marks those to expand into words."""
+    """Describe a token as Stanza's tokeniser does. `misc` marks those to expand into words."""
     return {
         "id": (number,),
         "text": token.text,
@@ -127,7 +124,7 @@ def _entry(number: int, token: Any) -> dict[str, Any]:
     }
 
 
-def _tokens(sentence: Any) -> list[Token]:
+def tokens_of(sentence: Any) -> list[Token]:
     return [
         Token(
             token.start_char,

@@ -23,7 +23,7 @@ _FINDING = threading.Lock()  # threads that miss the same model download it once
 
 
 class NotListedError(IsdgError):
-    """Stanza's list has no such models, or there is no list to be had."""
+    """Stanza's list of models lacks the wanted ones, or cannot be fetched."""
 
     def __init__(self, message: str, reason: str = "Stanza has none") -> None:
         super().__init__(message)
@@ -58,7 +58,7 @@ def _version_file() -> Path:
 
 
 def models_folder() -> Path:
-    """`STANZA_RESOURCES_DIR`, else where Stanza itself keeps its models."""
+    """Return `STANZA_RESOURCES_DIR`, or else the folder where Stanza itself keeps its models."""
     if chosen := os.environ.get("STANZA_RESOURCES_DIR"):
         return Path(chosen).expanduser()
     return platformdirs.user_cache_path("stanza", "StanfordNLP", stanza_versions()[1]) / "resources"
@@ -67,14 +67,15 @@ def models_folder() -> Path:
 def find_models(
     lang: str, package: str | None, stages: Sequence[str] = _PARSER_STAGES, job: Job = PARSING
 ) -> Models:
-    """The network is touched only for a missing file, or for a language that an old list lacks.
+    """Find a package's models. Only a missing file, or an outdated list, leads to a download.
 
     The list of models is then fetched afresh, since its checksums hold for one release of Stanza.
-    A list without an address to download from was made by hand, and is never replaced.
+    A list without a `url` was written by the user, and is never replaced.
     """
     catalogue, package = models_folder() / "resources.json", package or "default"
     with _FINDING:
-        resources = _read(catalogue) if catalogue.exists() else None
+        with _reading(catalogue):
+            resources = dict(json.loads(catalogue.read_bytes())) if catalogue.exists() else None
         models = _look_up(catalogue, resources or {}, lang, package, stages)
         if resources is None or (
             "url" in resources and (models.missing if models else _older_than_stanza(catalogue))
@@ -87,7 +88,7 @@ def find_models(
                 message = (
                     f'cannot download Stanza\'s models for "{printable(lang)}" into '
                     f"{printable(catalogue.parent)} ({printable(error)}). Check the network, "
-                    f"or set STANZA_RESOURCES_DIR to a folder that has them. {job.way_on}"
+                    f"or set STANZA_RESOURCES_DIR to a folder that has them. {job.remedy}"
                 )
                 if resources is None:
                     raise NotListedError(message, "Stanza's models cannot be fetched") from error
@@ -130,11 +131,6 @@ def _download(models: Models, resources: dict[str, Any]) -> None:
             if str(error).startswith("md5 for"):  # Stanza leaves a bad transfer in place
                 file.unlink()
             raise
-
-
-def _read(catalogue: Path) -> dict[str, Any]:
-    with _reading(catalogue):
-        return dict(json.loads(catalogue.read_bytes()))
 
 
 @contextmanager

@@ -1,14 +1,15 @@
-"""From any parser's tokens and words to a `Parse`: labels, character ranges, sentence bounds."""
+"""Build a `Parse` from any parser's tokens and words, and decode arc scores into a tree."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isdg.core.schema import UD_RELATIONS, UPOS, Parse
 
-# Part of every parser's identity. Raise it when a change in this package alters any parse.
+# Every parser's identity includes this. Raise it when a change in this package alters any parse.
 VERSION = 1
 
 # A graph parser's cost grows at least with the square of a sentence's length.
@@ -56,7 +57,7 @@ def build_parse(text: str, sentences: Iterable[Sequence[Token]]) -> Parse:
 
 
 def joined(pieces: Iterable[tuple[int, Parse]]) -> Parse:
-    """One parse from those of a text's pieces, each with the character at which it starts."""
+    """Join the parses of a text's pieces. Each comes with the offset at which its piece starts."""
     forms: list[str] = []
     shared: dict[str, str] = {}  # a form that recurs is held once
     blocks = [np.empty((6, 0), np.int32)]
@@ -81,12 +82,12 @@ def bounded(start: int, end: int) -> list[tuple[int, int]]:
 
 
 def usable(form: str) -> bool:
-    """Whether a form is more than a parser's placeholder."""
+    """Whether a form is a real word, and not a parser's placeholder."""
     return form.strip() not in ("", "_") and "<UNK>" not in form
 
 
 def place(text: str, token: Token) -> list[tuple[str, int, int]]:
-    """Each word's form and range: its own part of a token that the words spell, else all of it."""
+    """Return each word's form and range. Words that do not spell their token take all its range."""
     surface = text[token.start : token.end]
     if len(token.words) == 1:
         return [(surface, token.start, token.end)]
@@ -96,3 +97,31 @@ def place(text: str, token: Token) -> list[tuple[str, int, int]]:
         cuts = accumulate(map(len, forms), initial=token.start)
         return [(text[start:end], start, end) for start, end in pairwise(cuts)]
     return [(form if usable(form) else surface, token.start, token.end) for form in forms]
+
+
+def tops(heads: NDArray[Any]) -> NDArray[Any]:
+    """Follow heads from each word to its root, or into a cycle. A root is its own head here.
+
+    heads, returns: (words,)
+    """
+    for _ in range(len(heads).bit_length()):  # each round doubles the steps taken
+        heads = heads[heads]
+    return heads
+
+
+def best_tree(scores: NDArray[Any]) -> NDArray[Any]:
+    """Find the best tree with one root, as Stanza's decoder does, but sooner.
+
+    Stanza penalises root arcs so heavily that its search contracts the whole sentence in Python.
+    The best tree without that penalty nearly always has one root, and is then the answer.
+
+    scores:  (words + 1, words + 1) dependents by heads, with the root at 0
+    returns: (words + 1,) heads
+    """
+    from stanza.models.common.chuliu_edmonds import chuliu_edmonds, chuliu_edmonds_one_root
+
+    heads = np.where(np.eye(len(scores)), -np.inf, scores).argmax(1)
+    heads[0] = 0
+    if tops(heads).any():  # some word does not reach the root
+        heads = chuliu_edmonds(scores.astype(np.float64))
+    return heads if np.count_nonzero(heads[1:] == 0) == 1 else chuliu_edmonds_one_root(scores)

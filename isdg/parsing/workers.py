@@ -9,35 +9,30 @@ import threading
 from collections.abc import Generator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from typing import NamedTuple
 
 from isdg.core.display import printable, quoted
 from isdg.core.errors import IsdgError
+from isdg.core.schema import Parse
 from isdg.parsing.base import Parser
-from isdg.parsing.cache import encode, parse_key
 from isdg.parsing.custom import checked_parses
 
-_parser: Parser  # in a worker: its own copy, which keeps its pipelines between batches
+ParsedBatch = tuple[dict[str, Parse], list[str]]
+"""A batch's parses by text, and a description of each text that failed."""
 
-
-class ParsedBatch(NamedTuple):
-    """A batch's encoded parses by key, and a description of each text that failed."""
-
-    records: dict[bytes, bytes]
-    failures: list[str]
+_parser: Parser  # a worker's own copy, which keeps its pipelines between batches
 
 
 def parse_batches(
     parser: Parser, batches: list[list[str]], lang: str, workers: int
 ) -> Generator[ParsedBatch, None, None]:
-    """The batches' results, in the order in which they finish."""
+    """Yield the batches' results in the order in which they finish."""
     workers = min(workers, len(batches))
     if workers <= 1 or parser.uses_gpu():
         yield from (_parse_batch(parser, batch, lang) for batch in batches)
         return
     try:
         pickle.dumps(parser)
-    except Exception as error:  # each kind of object objects in its own way
+    except Exception as error:  # unpicklable objects raise many kinds of error
         raise IsdgError(
             f"{type(parser).__name__} cannot be sent to parsing workers ({printable(error)}). "
             "Define it at the top of a module and load its models in `parse`, or use one worker."
@@ -61,18 +56,15 @@ def parse_batches(
 def _parse_batch(parser: Parser, texts: list[str], lang: str) -> ParsedBatch:
     """A batch that fails is halved until the texts at fault stand alone."""
     try:
-        parses = checked_parses(parser, texts, lang)
+        return checked_parses(parser, texts, lang), []
     except IsdgError:
         raise
     except Exception as error:
         if len(texts) == 1:
-            return ParsedBatch({}, [f"{quoted(texts[0])} ({type(error).__name__}: {error})"])
-    else:
-        pairs = zip(texts, parses, strict=True)
-        return ParsedBatch({parse_key(text): encode(parse) for text, parse in pairs}, [])
-    left = _parse_batch(parser, texts[: len(texts) // 2], lang)
-    right = _parse_batch(parser, texts[len(texts) // 2 :], lang)
-    return ParsedBatch(left.records | right.records, left.failures + right.failures)
+            return {}, [f"{quoted(texts[0])} ({type(error).__name__}: {error})"]
+    left, left_failures = _parse_batch(parser, texts[: len(texts) // 2], lang)
+    right, right_failures = _parse_batch(parser, texts[len(texts) // 2 :], lang)
+    return left | right, left_failures + right_failures
 
 
 def _start_worker(parser: Parser) -> None:

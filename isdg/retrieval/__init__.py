@@ -1,7 +1,6 @@
-"""A question's best documents, and the best paragraphs of those."""
+"""Find a question's best documents, and the best paragraphs of those."""
 
 from isdg.retrieval.base import RetrieverName
-from isdg.retrieval.rankers import RankerName
-from isdg.retrieval.selection import select
+from isdg.retrieval.rankers import RankerName, select
 
 __all__ = ["RankerName", "RetrieverName", "select"]

@@ -1,4 +1,4 @@
-"""What every retriever does: give each question its best documents."""
+"""The `Retriever` interface, which gives each question its best documents."""
 
 import zlib
 from abc import ABC, abstractmethod
@@ -34,18 +34,18 @@ class Retriever(ABC):
 
     @abstractmethod
     def matches(self, questions: Sequence[str], lang: str | None) -> Iterator[Matches]:
-        """For each question. lang: the questions' own, if it is known"""
+        """Yield the documents' scores for each question. `lang` is the questions' language."""
 
     def search(
         self, questions: Sequence[str], k: int = 10, lang: str | None = None
     ) -> list[list[int]]:
-        """Up to `k` matching documents a question, best first. Ties keep the collection's order."""
+        """List each question's best `k` matching documents. Ties keep the collection's order."""
         if k < 1:
             raise IsdgError(f"cannot retrieve {k} documents. Ask for at least 1.")
         return [best_first(*found)[:k].tolist() for found in self.matches(questions, lang)]
 
     def gold(self, example: Example) -> int | None:
-        """The document that is the example's own context, or has its name and contains it."""
+        """Find the document that is the example's own context, or has its name and contains it."""
         if not example.contexts:
             return None
         text, (by_name, by_text) = example.contexts[0], self._numbers
@@ -59,7 +59,7 @@ class Retriever(ABC):
     def attach(
         self, examples: Iterable[Example], *, k: int = 10, force_gold: bool = False
     ) -> Iterator[Example]:
-        """The examples with exactly `k` contexts, as in XQA: unmatched ones make up the number."""
+        """Give each example `k` documents, as XQA does. Unmatched ones fill the last places."""
         for example in examples:
             [best] = self.search([example.question], k, example.question_lang)
             rest = (number for number in range(len(self.documents)) if number not in best)
@@ -68,7 +68,7 @@ class Retriever(ABC):
     def retrieve(
         self, examples: Iterable[Example], *, k: int, force_gold: bool
     ) -> Iterator[tuple[Example, Example, bool]]:
-        """Each example, the same with its matching documents, and whether its own was found."""
+        """Yield each example, a copy with its matching documents, and whether its own was found."""
         for lang, stream in groupby(examples, lambda example: example.question_lang):
             while batch := list(islice(stream, _QUESTIONS_AT_ONCE)):
                 found = self.search([example.question for example in batch], k, lang)
@@ -77,7 +77,7 @@ class Retriever(ABC):
 
     @cached_property
     def _numbers(self) -> tuple[dict[str, int], dict[str, int]]:
-        """The first document of each name, and of each text."""
+        """Map each name, and each text's digest, to the first document that has it."""
         numbered = list(enumerate(self.documents))[::-1]
         return {d.name: i for i, d in numbered}, {text_digest(d.text): i for i, d in numbered}
 
@@ -105,7 +105,7 @@ class Retriever(ABC):
 
 
 def best_first(scores: NDArray[np.floating], matched: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The numbers of the documents that match."""
+    """Return the numbers of the matching documents, best first."""
     numbers = np.flatnonzero(matched)
     return numbers[np.argsort(-scores[numbers], kind="stable")]
 

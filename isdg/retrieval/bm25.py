@@ -1,4 +1,4 @@
-"""BM25: documents that share words with a question."""
+"""Retrieve the documents that share words with a question, by BM25."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ from isdg.retrieval.stored import Arrays, from_array, stored_index, to_array
 
 
 def postings(documents: Iterable[Iterable[str]]) -> Arrays:
-    """Lucene's BM25 (k1 = 1.5, b = 0.75) of each term in each document that has it.
+    """Compute Lucene's BM25 (k1 = 1.5, b = 0.75) of each term in each document that has it.
 
     documents: the terms of each
     returns:   the `terms`, and a sparse matrix in SciPy's CSC form with a column for each
@@ -35,21 +35,21 @@ def postings(documents: Iterable[Iterable[str]]) -> Arrays:
 
 
 class BM25:
-    """arrays: as `postings` gives them"""
+    """Scores documents from the arrays that `postings` made."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays, self._count = arrays, int(arrays["documents"])
         self._numbers = {term: number for number, term in enumerate(from_array(arrays["terms"]))}
 
     def scores(self, terms: Iterable[str]) -> NDArray[np.float32]:
-        """returns: (documents,)"""
+        """Sum the terms' weights in each document: (documents,)."""
         scores = np.zeros(self._count, np.float32)
         for column in map(self._column, filter(self._numbers.__contains__, terms)):
             scores[self._arrays["indices"][column]] += self._arrays["data"][column]
         return scores
 
     def ceiling(self, terms: Iterable[str]) -> float:
-        """What no score for these terms can reach: the sum of their idf, unknown terms included."""
+        """Sum the terms' idf, unknown terms included. No document's score reaches this sum."""
         columns = map(self._column, terms)
         return sum(log((self._count + 1) / (one.stop - one.start + 0.5)) for one in columns)
 
@@ -60,7 +60,7 @@ class BM25:
 
 
 class Index(Retriever):
-    """BM25 on `index_terms`. A question is stemmed in the documents' language."""
+    """Retrieves by BM25 on `index_terms`. A question is stemmed in the documents' language."""
 
     def __init__(self, documents: Sequence[Document], lang: str | None) -> None:
         super().__init__(documents)

@@ -1,4 +1,4 @@
-"""Sentences and questions as unit vectors, by any sentence-transformers model."""
+"""Embed sentences and questions as unit vectors, with any sentence-transformers model."""
 
 import logging
 import os
@@ -38,7 +38,7 @@ Vectors = NDArray[np.float16]
 
 
 def sentences_to_embed(text: str) -> list[str]:
-    """A text's sentences in any language, with long ones in parts: a model drops what is over."""
+    """Split a text into sentences, and long sentences into parts that a model reads whole."""
     found = []
     for start, end in running_sentences(text, None):
         sentence = " ".join(text[start:end].split())
@@ -58,12 +58,11 @@ class _Role(NamedTuple):
 
 
 class Embedder:
-    """A model that loads when it is first used. It caches its vectors, and is thread-safe.
+    """Loads its model on first use, and caches its vectors. Threads may share it.
 
     model: a name on the Hugging Face Hub, or a folder
-    query_prompt, document_prompt: what to put before each question and each sentence, in place of
-        the model's own prompts
-    store_questions: cache their vectors on disk too, as those of sentences always are
+    query_prompt, document_prompt: replace the model's own prompts for questions and for sentences
+    store_questions: cache the questions' vectors on disk too, like those of sentences
     """
 
     def __init__(
@@ -85,7 +84,7 @@ class Embedder:
 
     @property
     def identity(self) -> str:
-        """Changes whenever the vectors of sentences would. Loads the model."""
+        """This string changes whenever the sentences' vectors would. Reading it loads the model."""
         return self._role("document").identity
 
     def sentences(self, texts: Sequence[str]) -> Vectors:
@@ -122,7 +121,7 @@ class Embedder:
         return flat.reshape(len(texts), -1 if texts else 0)
 
     def _write(self, store: Store, records: dict[bytes, bytes]) -> None:
-        """A service on a read-only file system still answers."""
+        """An unwritable cache gives one warning, so that a read-only service still answers."""
         try:
             if self._writable:
                 store.write(records)
@@ -141,8 +140,7 @@ class Embedder:
             return self._roles[role]
 
 
-shared_embedder = lru_cache(maxsize=2)(Embedder)
-"""For callers that have no place to keep one."""
+shared_embedder = lru_cache(maxsize=2)(Embedder)  # for callers that have no place to keep one
 
 
 def _with_prompt(model: Any, identity: str, role: str, prompt: str | None) -> _Role:
@@ -181,9 +179,9 @@ def _load(name: str, device: str | None) -> Any:
 
 
 def _missing_weights(model: Any) -> list[str]:
-    """Transformers draws missing weights at random, and marks those that it found in a file.
+    """List the weights that Transformers did not find in a file, and so drew at random.
 
-    Its report cannot be had through sentence-transformers. BERT's pooler is never used.
+    sentence-transformers does not pass on Transformers' own report. BERT's pooler is never used.
     """
     modules = (one for one in model.modules() if hasattr(one, "auto_model"))
     return [
@@ -195,7 +193,7 @@ def _missing_weights(model: Any) -> list[str]:
 
 
 def folder_fingerprint(model: str) -> str | None:
-    """None for a model from the Hub."""
+    """Hash the contents of a model's folder, or return None for a model from the Hub."""
     if not (folder := Path(model).expanduser()).is_dir():
         return None
     files = (path for path in folder.rglob("*") if path.is_file())
@@ -203,7 +201,7 @@ def folder_fingerprint(model: str) -> str | None:
 
 
 def _identity(name: str) -> str:
-    """The contents of a folder, or the commit of a model from the Hub."""
+    """A folder is identified by its contents, and a model from the Hub by its commit."""
     from huggingface_hub import try_to_load_from_cache
 
     if contents := folder_fingerprint(name):

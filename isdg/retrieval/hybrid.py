@@ -24,10 +24,7 @@ _USUAL_LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt", "ru")
 
 
 class HybridIndex(Retriever):
-    """Needs no language, so the documents may be in any mix of them.
-
-    words: add the score for shared words to that of the embeddings
-    """
+    """Retrieves by sentence embeddings, and with `words` also by BM25, in any mix of languages."""
 
     def __init__(
         self, documents: Sequence[Document], embedder: Embedder, *, words: bool = True
@@ -50,8 +47,8 @@ class HybridIndex(Retriever):
             scores = (1 - _MEAN_WEIGHT) * best + _MEAN_WEIGHT * mean
             matched = best >= _MATCHING_COSINE
             if self._bm25 and (terms := question_terms(question, lang)):
-                # The share of the question that is found. Across languages it is small, so a
-                # stray name or number cannot outvote the meaning, as it does when ranks are fused.
+                # Across languages only a small share of a question's words is found, so a stray
+                # name or number cannot outweigh the meaning, as it does when ranks are fused.
                 share = self._bm25.scores(terms) / self._bm25.ceiling(terms)
                 scores, matched = scores + _WORDS_WEIGHT * share, matched | (share > 0)
             yield scores, matched
@@ -69,14 +66,14 @@ def _indexed(texts: list[str], embedder: Embedder) -> Arrays:
 
 
 def short_terms(text: str) -> Iterator[str]:
-    """A word's first letters stand in for its stem in any language, and meet those of cognates."""
+    """Cut terms to their first letters, which act as a stem in any language and match cognates."""
     for term in index_terms(text, None):
         singular = term.removesuffix("s") if len(term) > 3 else term
         yield term if term[0].isdigit() else singular[:_TERM_LETTERS]
 
 
 def question_terms(question: str, lang: str | None) -> list[str]:
-    """Without the stop words of the language that has most of its words; `lang` may be wrong."""
+    """Drop the stop words of whichever language has most in the question; `lang` may be wrong."""
     words = split_words(question, None)
     lists = [stop_words(name) for name in (lang, *_USUAL_LANGUAGES)]
     found = [{word for word in words if word.lower() in stop} for stop in lists]

@@ -22,17 +22,10 @@ _LINE = re.compile(r"[^\r\n]+")
 
 @dataclass(frozen=True)
 class Paragraph:
-    """A slice of a document.
-
-    start:      its first character's place in the document
-    start_word: how many of the document's words precede it
-    spelled:    its words, each between two spaces of its own; far smaller than a list of them
-    """
-
     text: str
-    start: int
-    start_word: int
-    spelled: str
+    start: int  # the offset of the text in its document
+    start_word: int  # how many of the document's words precede it
+    spelled: str  # its words, each between two spaces of its own; far smaller than a list of them
     lang: str | None
 
     def contains(self, gold: Gold) -> bool:
@@ -56,7 +49,7 @@ class _Piece(NamedTuple):
 
 
 def _size(paragraphs: tuple[Paragraph, ...]) -> int:
-    """In characters, with an allowance for the objects themselves."""
+    """Estimate a cache entry's size in characters, with an allowance for its objects."""
     return 100 + sum(100 + len(paragraph.text) for paragraph in paragraphs)
 
 

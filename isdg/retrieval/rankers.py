@@ -1,7 +1,8 @@
-"""The orders in which a question's paragraphs can be read."""
+"""Rank the paragraphs of a question's documents, and keep the best of them."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from math import hypot, log
@@ -9,7 +10,8 @@ from operator import mul
 from typing import Literal, get_args
 
 from isdg.core.errors import IsdgError
-from isdg.core.schema import Document, Example
+from isdg.core.languages import is_same_language
+from isdg.core.schema import Document, Example, Gold
 from isdg.core.words import index_terms, split_words, stop_words
 from isdg.retrieval.embedding import Embedder, shared_embedder
 from isdg.retrieval.hybrid import HybridIndex
@@ -19,8 +21,7 @@ RankerName = Literal[
     "truncate", "tfidf", "linear", "reweighted", "tfidf_truncate", "embedding", "hybrid"
 ]
 RANKERS: tuple[RankerName, ...] = get_args(RankerName)
-LEXICAL_RANKERS = RANKERS[:5]
-"""Those of Schäfer (2020), which need no model."""
+LEXICAL_RANKERS = RANKERS[:5]  # the rankers of Schäfer (2020), which need no model
 
 # The weights of DocumentQA's linear ranker (Clark and Gardner 2018). A lower sum is better.
 _DISTANCE = 5.1337
@@ -31,7 +32,7 @@ _OTHER_CASE = 0.0499
 
 
 class Candidates:
-    """One question's paragraphs in retrieval order. The rankers share what is computed of them.
+    """One question's paragraphs in retrieval order. The rankers share their intermediate scores.
 
     documents: for each paragraph, the number of the context that it was cut from
     """
@@ -49,12 +50,12 @@ class Candidates:
         self._question = [word for word in question if word.lower() not in stop]
 
     def order(self, ranker: RankerName) -> list[int]:
-        """Indices into `paragraphs`, best first. Ties stay in retrieval order."""
+        """Return indices into `paragraphs`, best first. Ties stay in retrieval order."""
         scores = self.scores(ranker)
         return sorted(range(len(scores)), key=lambda index: round(scores[index], 10))
 
     def scores(self, ranker: RankerName) -> Sequence[float]:
-        """A score for each paragraph; the lowest is the best."""
+        """Score each paragraph. The lowest score is the best."""
         match ranker:
             case "truncate":
                 return range(len(self.paragraphs))
@@ -74,7 +75,7 @@ class Candidates:
 
     @cached_property
     def _distances(self) -> list[float]:
-        # In the documents' language, or a name would be stemmed one way here and another there.
+        # The question is stemmed in the documents' language, so that a name gets the same stem.
         question = Counter(index_terms(" ".join(self._question), self._lang))
         return tfidf_distances(question, [paragraph.terms for paragraph in self.paragraphs])
 
@@ -107,7 +108,7 @@ class Candidates:
 
 
 def tfidf_distances(question: Counter[str], paragraphs: Sequence[Counter[str]]) -> list[float]:
-    """Cosine distances under smoothed idf weights that are fitted on `paragraphs` alone."""
+    """Compute cosine distances under smoothed idf weights that are fitted on `paragraphs` alone."""
     frequencies = Counter(chain.from_iterable(paragraphs))
     idf = [log((1 + len(paragraphs)) / (1 + found)) + 1 for found in range(len(paragraphs) + 1)]
     weights = {term: idf[frequencies[term]] for term in question if term in frequencies}
@@ -125,7 +126,7 @@ def tfidf_distances(question: Counter[str], paragraphs: Sequence[Counter[str]]) 
 
 
 def _count_matches(paragraph: Paragraph, spellings: dict[str, set[str]]) -> tuple[int, int]:
-    """How many question words a paragraph has in the question's case, and how many in another.
+    """Count the question words that a paragraph has in the question's case, and in another case.
 
     spellings: for each question word in lower case, how the question writes it
     """
@@ -136,3 +137,50 @@ def _count_matches(paragraph: Paragraph, spellings: dict[str, set[str]]) -> tupl
             same += sum(map(bool, counts))
             other += total > sum(counts)
     return same, other
+
+
+def shares_language(example: Example) -> bool:
+    """Whether the question is known to be in its documents' language."""
+    asked_in = example.question_lang or example.lang
+    return bool(example.lang) and is_same_language(example.lang or "", asked_in or "")
+
+
+def select(
+    example: Example,
+    ranker: RankerName,
+    *,
+    keep: int,
+    words: int = 400,
+    embedder: Embedder | None = None,
+) -> Example:
+    """Replace an example's contexts by their best `keep` paragraphs, best first.
+
+    `sources` names each paragraph's document and `offsets` says where it starts there. An answer
+    that lies within no kept paragraph keeps its text and loses its position.
+    """
+    if keep < 1:
+        raise IsdgError(f"cannot keep {keep} paragraphs. Set `keep` to 1 or more.")
+    candidates = Candidates(example, words, embedder)
+    kept = [
+        (candidates.documents[index], candidates.paragraphs[index])
+        for index in candidates.order(ranker)[:keep]
+    ] or [(0, Paragraph("", 0, 0, "", example.lang))]
+    occurrences = example.occurrences
+    if occurrences is not None:
+        moved = (_move(gold, kept) for gold in occurrences)
+        occurrences = tuple(gold for gold in moved if gold.start is not None)
+    return replace(
+        example,
+        contexts=tuple(paragraph.text for _, paragraph in kept),
+        sources=tuple(example.sources[n] if example.sources else str(n) for n, _ in kept),
+        offsets=tuple(p.start + (example.offsets[n] if example.offsets else 0) for n, p in kept),
+        answers=tuple(_move(gold, kept) for gold in example.answers),
+        occurrences=occurrences,
+    )
+
+
+def _move(gold: Gold, kept: Sequence[tuple[int, Paragraph]]) -> Gold:
+    for context, (document, paragraph) in enumerate(kept):
+        if gold.start is not None and gold.context == document and paragraph.contains(gold):
+            return Gold(gold.text, gold.start - paragraph.start, context)
+    return Gold(gold.text)

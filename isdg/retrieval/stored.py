@@ -1,4 +1,4 @@
-"""The arrays of large indexes, kept for later processes. Any of these files may be deleted."""
+"""Keep the arrays of large indexes on disk for later processes. Any such file may be deleted."""
 
 import hashlib
 import json
@@ -16,15 +16,13 @@ from isdg.core.files import atomic, cache_folder
 
 Arrays = dict[str, NDArray[Any]]
 
-MIN_CHARACTERS = 500_000
-"""Fewer are indexed anew in under a second."""
-
+MIN_CHARACTERS = 500_000  # a smaller collection is indexed anew in under a second
 _FORMAT = 3  # raise it whenever the same files would give other texts, paragraphs or terms
 _FILES_KEPT = 12
 
 
 def stored_index(settings: object, texts: Sequence[str], build: Callable[[], Arrays]) -> Arrays:
-    """What `build` makes of these texts. settings: all else that it depends on"""
+    """Return `build()`, from disk if it was stored for the same texts and `settings`."""
     if sum(map(len, texts)) < MIN_CHARACTERS:
         return build()
     key = stored_key([settings, [*map(len, texts)]], texts)
@@ -41,7 +39,7 @@ def stored_key(settings: object, texts: Iterable[str] = ()) -> str:
 
 
 def load(key: str) -> Arrays | None:
-    """None if the file is missing or fails its checksums."""
+    """Return the stored arrays, or None if their file is missing or fails its checksums."""
     path = cache_folder() / "indexes" / f"{key}.npz"
     try:
         with path.open("rb") as file, np.load(file) as stored:
@@ -64,7 +62,7 @@ def save(key: str, arrays: Arrays) -> None:
 
 
 def to_array(value: object) -> NDArray[np.uint8]:
-    """Of anything that JSON can hold."""
+    """Encode any JSON value as an array of bytes."""
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 

@@ -74,11 +74,11 @@ def test_paragraphs_are_marked_and_white_space_stays_out_of_the_columns(isdg, tm
 def test_the_default_is_universal_unless_a_language_is_named(isdg, monkeypatch):
     names = []
     flat = make_parser("flat")
-    monkeypatch.setattr("isdg.commands.parse.make_parser", lambda n, _: names.append(n) or flat)
-    for args in ([], ["--lang", "sw"], ["--parser", "flat"]):
+    monkeypatch.setattr("isdg.parsing.make_parser", lambda n, _: names.append(n) or flat)
+    for args in ([], ["--lang", "sw"], ["--parser", "auto"], ["--parser", "flat"]):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Hi.")))
         assert "# text = Hi.\n" in isdg("parse", "-", *args)[1]
-    assert names == ["universal", "universal", "flat"]
+    assert names == ["universal", "universal", "universal", "flat"]
 
 
 def test_parse_explains_what_it_lacks(isdg, tmp_path):

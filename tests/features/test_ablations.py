@@ -12,7 +12,9 @@ import isdg as package
 from isdg.config import EncoderConfig, InputConfig
 from isdg.core.schema import Example, Gold
 from isdg.evaluation.runs import Run
+from isdg.features.annotators import AnnotatorConfig
 from isdg.features.batching import Collator
+from isdg.features.preprocessing import Preprocessor
 from isdg.features.subword_windows import SubwordFeaturizer
 from isdg.features.windows import Annotations
 from isdg.graph.edge_types import EdgeTypes
@@ -141,3 +143,13 @@ def test_a_tagged_model_answers_after_export_as_in_its_run(project, ablation):
     if ablation == "entity-embedding":
         learned = checkpoint(run)["state_dict"]["network.entities.weight"].any(1)
         assert learned.tolist() == [True] * 3 + [False] * 6  # outside, and the two of a person
+
+
+def test_a_tagger_of_entities_needs_no_parts_of_speech(tmp_path):
+    pipeline = pytest.importorskip("spacy").blank("xx")
+    pipeline.add_pipe("entity_ruler").add_patterns([{"label": "PER", "pattern": "Al Bo"}])
+    pipeline.to_disk(tmp_path / "names")
+    featurizer = SubwordFeaturizer(TOKENIZER, InputConfig(), edges=None, entities=True)
+    annotators = AnnotatorConfig(tagger=f"spacy:{tmp_path / 'names'}")
+    [window] = Preprocessor(featurizer).windows([EXAMPLE], annotators)
+    assert window.tokens["entity"][window.tokens["entity"] > 0].tolist() == [1, 2, 2, 2]

@@ -11,9 +11,8 @@ from isdg.config import InputConfig
 from isdg.core.schema import UPOS, Example, Gold
 from isdg.datamodules.preparing import Preparer
 from isdg.datamodules.sets import DataFile, QuestionSet
-from isdg.features.listing import list_edges
 from isdg.features.subword_windows import SubwordFeaturizer
-from isdg.features.windows import Annotations
+from isdg.features.windows import Annotations, list_edges
 from isdg.models.decoding import Decoder
 from isdg.nn.backbone import Backbone
 from tests.support.builders import letter_tokenizer, parse_of, windows_for

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from isdg.core.schema import UD_RELATIONS, UPOS
-from isdg.features.listing import list_edges, list_paths
+from isdg.features.windows import list_edges, list_paths
 from isdg.graph.paths import reverse, trie
 from isdg.graph.relations import RELATIONS, REVERSE
 from isdg.models.decoding import Decoder

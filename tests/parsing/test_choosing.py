@@ -5,8 +5,7 @@ import json
 import pytest
 
 import isdg as package
-from isdg.parsing import stanza_models
-from isdg.parsing.choosing import default_parser
+from isdg.parsing import default_parser, stanza_models
 from isdg.parsing.universal.folder import HeadConfig
 from tests.support.builders import number_rows, write_squad
 from tests.support.hub import from_hub

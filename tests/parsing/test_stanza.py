@@ -21,12 +21,11 @@ from stanza.models.common.chuliu_edmonds import chuliu_edmonds_one_root
 from stanza.models.depparse import model as depparse
 
 from isdg.core.errors import IsdgError
-from isdg.parsing import make_parser, parse_texts, pieces, stanza_decoding, workers
-from isdg.parsing.stanza import _tokens, annotate, load_pipeline
-from isdg.parsing.stanza_decoding import best_tree
+from isdg.parsing import make_parser, parse_texts, pieces, trees, workers
+from isdg.parsing.stanza import annotate, load_stanza, tokens_of
 from isdg.parsing.stanza_models import find_models, models_folder
 from isdg.parsing.tagging import make_tagger
-from isdg.parsing.trees import build_parse
+from isdg.parsing.trees import best_tree, build_parse
 from tests.parsing.test_parsing import assert_well_formed, everything, ranges, tree
 from tests.support.toy_stanza import toy_stanza  # noqa: F401
 
@@ -227,7 +226,7 @@ def test_the_device_reaches_stanza(monkeypatch):
     parser, tagger = make_parser("stanza", torch.device("cpu")), make_tagger("stanza", "cpu")
     assert parser.parse(["Ana vive."], "es")[0].forms == ("Ana", "vive", ".")
     assert tagger.tag(["Ana vive."], "es", need=["upos"])[0].words[0].upos == "PROPN"
-    assert load_pipeline(find_models("es", None), None).device == "meta"
+    assert load_stanza(find_models("es", None), None).device == "meta"
     with pytest.raises(IsdgError, match="device 'abacus'"):
         parse_texts(make_parser("stanza", "abacus"), ["Ana vive."], "es")
 
@@ -277,7 +276,7 @@ def test_quick_decoding_finds_stanzas_tree(seed, size, root_bias):
 def test_our_pipeline_decodes_the_quick_way(monkeypatch):
     sizes = []
     monkeypatch.setattr(
-        stanza_decoding, "best_tree", lambda scores: sizes.append(len(scores)) or best_tree(scores)
+        trees, "best_tree", lambda scores: sizes.append(len(scores)) or best_tree(scores)
     )
     make_parser("stanza").parse(["Ana vive."], "es")
     assert sizes == [4]
@@ -290,5 +289,5 @@ def test_bulk_parses_equal_plain_stanza_on_real_text(shared, monkeypatch):
     texts = [text for p in paragraphs for text in (p["context"], p["qas"][0]["question"])]
     plain = stanza.Pipeline("de", str(shared / "stanza"), download_method=None, verbose=False)
     for text, parse in zip(texts, parse_texts(make_parser("stanza"), texts, "de"), strict=True):
-        expected = build_parse(text, map(_tokens, plain(text).sentences))
+        expected = build_parse(text, map(tokens_of, plain(text).sentences))
         assert everything(parse) == everything(expected)

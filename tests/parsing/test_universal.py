@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -165,7 +166,8 @@ def test_the_identity_follows_the_contents_and_not_the_place(tmp_path, backbone,
 def test_int8_and_float32_never_serve_each_others_parses(toy, monkeypatch):
     identity = toy.identity("und")
     # Earlier releases kept both kinds under one key.
-    parse_cache(identity.rpartition("/")[0], "und").write({text_key("One."): b"of either kind"})
+    earlier = Mock(identity=lambda lang: identity.rpartition("/")[0])
+    parse_cache(earlier, "und").write({text_key("One."): b"of either kind"})
     assert fill_cache(toy, ["One."], "und") == 1
     on_gpu = make_parser(toy.spec, "cuda:1").identity("und")
     with monkeypatch.context() as arm:

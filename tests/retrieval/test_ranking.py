@@ -1,11 +1,12 @@
 import json
 import random
-from math import log, sqrt
+from math import inf, log, sqrt
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from isdg.commands.rank import answer_ranks
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example, Gold
 from isdg.core.words import index_terms, split_words
@@ -13,7 +14,6 @@ from isdg.corpora import read_corpus
 from isdg.retrieval import select
 from isdg.retrieval.paragraphs import CACHED_CHARACTERS, split_document
 from isdg.retrieval.rankers import LEXICAL_RANKERS, Candidates
-from isdg.retrieval.recall import Recall
 
 
 def ask(question, *documents, **fields):
@@ -200,9 +200,7 @@ def test_rank_needs_answers(isdg, tmp_path):
     assert "Choose a file with answers" in err
 
 
-def test_recall_counts_an_annotated_answer_inside_a_word():
-    recall = Recall(["truncate"], words=2)
-    documents = "ఒకటి రెండు మూడు", "ఇది ఒక\n50వ రోజు"
-    for gold in (Gold("50", 7, 1), Gold("50")):
-        recall.add(Example("q", "?", documents, (gold,), lang="te"))
-    assert recall.percentages("truncate") == {"1": 0, "5": 50, "16": 50, "all": 50}
+@pytest.mark.parametrize(("gold", "rank"), [(Gold("50", 7, 1), 3), (Gold("50"), inf)])
+def test_recall_counts_an_annotated_answer_inside_a_word(gold, rank):
+    example = Example("q", "?", ("ఒకటి రెండు మూడు", "ఇది ఒక\n50వ రోజు"), (gold,), lang="te")
+    assert answer_ranks(example, Candidates(example, 2), ["truncate"]) == {"truncate": rank}

@@ -1,4 +1,4 @@
-"""Where a text spells an answer."""
+"""Find the places where a text spells an answer."""
 
 import re
 import string
@@ -10,7 +10,7 @@ import regex
 from isdg.core.words.scripts import HAN, KOREAN_PARTICLES, UNSPACED
 from isdg.core.words.splitting import Span
 
-# What the triviaqa scorer turns into space.
+# The triviaqa scorer turns these characters into spaces.
 _IGNORED = re.escape(string.punctuation + "‘’´")
 _ARTICLE = r"(?<![^\W_]|[\u0300-\u036f])(?:a|an|the)(?![^\W_]|[\u0300-\u036f])"
 _GAP = re.compile(rf"(?:[\s{_IGNORED}]|{_ARTICLE})*")
@@ -21,12 +21,12 @@ _LETTER = rf"[\p{{L}}\p{{N}}\p{{M}}--[{UNSPACED}]]"
 _IN_WORD = rf"(?=\p{{M}})(?<=[\p{{L}}\p{{M}}])|(?<={_LETTER})(?={_LETTER})"
 _INSIDE_WORD = regex.compile(_IN_WORD, regex.VERSION1)
 _INSIDE_NUMBER = re.compile(r"(?<=\d)[.,]\d|(?<=\d[.,])\d")
-# Particles after a word, or a counter such as 년 (year) after a number.
+# In Korean, particles may follow a word, and a counter such as 년 (year) may follow a number.
 _KOREAN = re.compile(rf"{KOREAN_PARTICLES}(?!\w)|(?<=\d)[가-힣]")
 
 
 def find_answers(text: str, aliases: Iterable[str], lang: str | None) -> list[Span]:
-    """Every occurrence of any alias as whole words, in text order. Occurrences may overlap.
+    """Find every whole-word occurrence of any alias, in text order. Occurrences may overlap.
 
     Case, ASCII punctuation and English articles are ignored, as by the triviaqa scorer. Word edges
     follow the script, whatever `lang` is, since a text may quote names in several.
@@ -37,7 +37,7 @@ def find_answers(text: str, aliases: Iterable[str], lang: str | None) -> list[Sp
 
 
 def find_spelled(text: str, answer: str, lang: str | None) -> list[Span]:
-    """The whole-word occurrences that have the answer's own articles and signs, in any case."""
+    """Find the whole-word occurrences that also have the answer's own articles and punctuation."""
     found = find_answers(text, [answer], lang)
     if not found:
         return []
@@ -54,13 +54,13 @@ def find_spelled(text: str, answer: str, lang: str | None) -> list[Span]:
 
 
 def _fold(text: str) -> str:
-    """Lower case that keeps every offset, and does not depend on a letter's neighbours."""
+    """Put a text in lower case, with the same offsets and whatever a letter's neighbours are."""
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 @lru_cache(maxsize=1024)
 def _parts(alias: str) -> tuple[str, ...]:
-    """An alias's normalised words, with each Han character as one."""
+    """Split an alias into normalised words. Each Han character counts as a word."""
     normalised = _SEPARATOR.sub(" ", _fold(alias))
     return tuple(_PART.findall(normalised)) if any(map(str.isalnum, normalised)) else ()
 
@@ -76,7 +76,7 @@ def _occurrences(text: str, parts: tuple[str, ...]) -> Iterator[Span]:
 
 
 def _follow(text: str, position: int, parts: tuple[str, ...]) -> int | None:
-    """Where `parts` end, if they are the next words of the text."""
+    """Return where `parts` end if they are the next words of the text, or else None."""
     for part in parts:
         gap = _GAP.match(text, position)
         start = gap.end() if gap else position

@@ -10,7 +10,8 @@ HIRAGANA = "\u3041-\u3096\u309d-\u309f"
 KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 THAI = "\u0e01-\u0e3a\u0e40-\u0e4e"
 LAO_BURMESE_KHMER = "\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
-UNSPACED = HAN + HIRAGANA + KATAKANA + THAI + LAO_BURMESE_KHMER
+UNSPACED_BUT_THAI = HAN + HIRAGANA + KATAKANA + LAO_BURMESE_KHMER
+UNSPACED = UNSPACED_BUT_THAI + THAI
 
 _THAI_MARKS = "\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"
 THAI_SYLLABLE = (
@@ -28,11 +29,11 @@ KOREAN_PARTICLES = f"(?:{'|'.join(_KOREAN_ENDINGS.split())}){{1,3}}"
 
 
 def base_language(lang: str | None) -> str:
-    """`zh` for `zh-hans`."""
+    """Drop a language code's subtags, so that `zh-hans` becomes `zh`."""
     return (lang or "").partition("-")[0]
 
 
 def is_right_to_left(text: str) -> bool:
-    """By most of its letters."""
+    """Whether most of a text's letters are written from right to left."""
     kinds = Counter(map(bidirectional, text))
     return kinds["R"] + kinds["AL"] > kinds["L"]

@@ -1,4 +1,4 @@
-"""Where the sentences of a text are."""
+"""Find the paragraphs, headings and sentences of a text."""
 
 import re
 from collections.abc import Iterator
@@ -31,6 +31,7 @@ _WRAP = regex.compile(
     regex.VERBOSE,
 )
 _REACH = 1000
+_BLANK_LINE = regex.compile(r"((?>\r\n?|\n)[^\S\r\n]*+[\r\n]|\u2029)")
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 # A heading holds no whole sentence, and ends with neither a stop nor a comma.
@@ -43,6 +44,15 @@ _STOPPED = regex.compile(rf"[\p{{Sentence_Terminal}}…][{_CLOSERS}\p{{No}}]*\Z"
 _WIDE = regex.compile(r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}]")
 
 
+def paragraphs(text: str) -> Iterator[tuple[int, str]]:
+    """Cut a text at blank lines, and yield each paragraph's offset and its stripped text."""
+    start = 0
+    for part in _BLANK_LINE.split(text):
+        if stripped := part.strip():
+            yield start + len(part) - len(part.lstrip()), stripped
+        start += len(part)
+
+
 def sentence_spans(text: str, lang: str | None) -> list[Span]:
     """The sentences of a text, without the space around them. A line's end always ends one."""
     lang = base_language(lang)
@@ -53,7 +63,7 @@ def sentence_spans(text: str, lang: str | None) -> list[Span]:
 
 
 def running_sentences(text: str, lang: str | None) -> list[Span]:
-    """As `sentence_spans`, but a sentence goes on where its line was only wrapped."""
+    """Find sentences as `sentence_spans` does, but let one run on where its line was wrapped."""
     kept = set(heading_ends(text))
     unwrapped = _WRAP.sub(lambda wrap: wrap[0] if wrap.end() in kept else " " * len(wrap[0]), text)
     # With no language known, German's rule is the safer: "am 3. Mai" stays in one sentence.
@@ -61,7 +71,7 @@ def running_sentences(text: str, lang: str | None) -> list[Span]:
 
 
 def heading_ends(text: str) -> Iterator[int]:
-    """Where each line begins that follows a heading, with no blank line between them."""
+    """Yield the offset of each line that directly follows a heading."""
     if "\n" not in text and "\r" not in text:
         return
     may_begin = True  # no sentence runs on from the line above
@@ -90,7 +100,7 @@ def _width(line: str) -> int:
 
 
 def sentence_around(text: str, start: int, end: int, lang: str | None = None) -> str:
-    """The sentences that a span touches, up to 1,000 characters on each side. A slice of `text`."""
+    """Slice out the sentences that a span touches, up to 1,000 characters on each side of it."""
     if start >= end:
         return ""
     shift = max(start - _REACH, 0)
@@ -102,7 +112,7 @@ def sentence_around(text: str, start: int, end: int, lang: str | None = None) ->
 
 
 def trimmed(text: str, start: int, end: int) -> Span:
-    """A span without the white space at its edges."""
+    """Return a span without the white space at its edges."""
     part = text[start:end].lstrip()
     return end - len(part), end - len(part) + len(part.rstrip())
 

@@ -1,4 +1,4 @@
-"""Where the words and punctuation marks of a text are."""
+"""Find the words and punctuation marks of a text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,21 +7,12 @@ from itertools import accumulate, pairwise
 
 import regex
 
-from isdg.core.words.scripts import (
-    HAN,
-    HIRAGANA,
-    KATAKANA,
-    LAO_BURMESE_KHMER,
-    QUERY,
-    THAI,
-    THAI_SYLLABLE,
-    UNSPACED,
-    base_language,
-)
+from isdg.core.words import scripts
+from isdg.core.words.scripts import HAN, HIRAGANA, KATAKANA, QUERY, UNSPACED, base_language
 
 Span = tuple[int, int]
 
-# What does not end a word: 3.14 and 1,000, Ukrainian's apostrophe, joiners and the soft hyphen.
+# A word runs on through the signs in 3.14 and 1,000, Ukrainian's apostrophe, and invisible joiners.
 _INNER = r"[.,](?<=\d.)(?=\d)|['’](?<=[Ѐ-ӿ].)(?=[Ѐ-ӿ])|[\u200c\u200d\xad]"
 _RARE_LETTERS = "\U00010000-\U0001bfff\U0001d400-\U0001efff"  # beyond the basic plane
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -29,7 +20,7 @@ _PUNCTUATION = regex.compile(rf"{QUERY}|[^\s\p{{Cc}}\p{{Cf}}]\p{{M}}*")
 
 
 def word_spans(text: str, lang: str | None) -> list[Span]:
-    """The words of a text, without its punctuation."""
+    """Find the words of a text, without its punctuation."""
     return list(iter_word_spans(text, lang))
 
 
@@ -45,7 +36,7 @@ def iter_word_spans(text: str, lang: str | None) -> Iterator[Span]:
 
 
 def split_words(text: str, lang: str | None) -> list[str]:
-    """The text of each of `word_spans`."""
+    """Return the text of each span of `word_spans`."""
     text = _without_blanks(text)
     if _is_spaced(text):
         return _spaced_word().findall(text)
@@ -53,7 +44,7 @@ def split_words(text: str, lang: str | None) -> list[str]:
 
 
 def token_spans(text: str, lang: str | None) -> list[Span]:
-    """The words and the punctuation marks of a text. `<Query>` is one mark."""
+    """Find the words and the punctuation marks of a text. `<Query>` is one mark."""
     tokens: list[Span] = []
     done = 0
     for start, end in [*word_spans(text, lang), (len(text), len(text))]:
@@ -74,7 +65,7 @@ def _is_spaced(text: str) -> bool:
 
 @cache
 def _members(expression: str) -> str:
-    """A Unicode class spelled out as ranges for `re`, which matches twice as fast as `regex`."""
+    """Spell out a Unicode class as ranges for `re`, which matches twice as fast as `regex`."""
     plane = "".join(map(chr, range(0x10000)))
     runs = regex.findall(f"[{expression}]+", plane, flags=regex.VERSION1)
     return "".join(f"{run[0]}-{run[-1]}" for run in runs)
@@ -89,21 +80,21 @@ def _spaced_word() -> re.Pattern[str]:
 
 @cache
 def _any_word() -> re.Pattern[str]:
-    """Its one group is a run of Han characters, which may be several words."""
+    """The pattern's only group matches a run of Han characters, which may be several words."""
     marks = _members(r"\p{M}")
     kinds = [
         f"([{HAN}]{{1,10000}})",  # jieba needs 250 bytes for each character of a run
         f"[{HIRAGANA}][{HIRAGANA}{marks}]*",
         f"[{KATAKANA}][{KATAKANA}{marks}]*",
-        THAI_SYLLABLE,
-        f"[{THAI}{LAO_BURMESE_KHMER}][{marks}]*",
+        scripts.THAI_SYLLABLE,
+        f"[{scripts.THAI}{scripts.LAO_BURMESE_KHMER}][{marks}]*",
         _spaced_word().pattern,
     ]
     return re.compile("|".join(kinds))
 
 
 def _segment(text: str, lang: str | None) -> Iterator[tuple[int, list[str]]]:
-    """Each run of adjoining words, with where it starts."""
+    """Yield each run of adjoining words, with the offset at which it starts."""
     for match in _any_word().finditer(text):
         yield match.start(), _han_cutter(lang)(match[0]) if match.lastindex else [match[0]]
 

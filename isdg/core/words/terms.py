@@ -12,21 +12,12 @@ from unicodedata import normalize
 
 from Stemmer import Stemmer
 
-from isdg.core.words.scripts import (
-    HAN,
-    HIRAGANA,
-    KATAKANA,
-    LAO_BURMESE_KHMER,
-    QUERY,
-    THAI,
-    THAI_SYLLABLE,
-    base_language,
-)
+from isdg.core.words.scripts import QUERY, THAI, THAI_SYLLABLE, UNSPACED_BUT_THAI, base_language
 from isdg.core.words.splitting import split_words
 from isdg.core.words.vocabulary import stop_words
 
 _KNOWN_TOKENS, _KNOWN_LENGTH = 100_000, 40
-_RUN = re.compile(f"([{THAI}]+|[{HAN}{HIRAGANA}{KATAKANA}{LAO_BURMESE_KHMER}]+|[가-힣]+)")
+_RUN = re.compile(f"([{THAI}]+|[{UNSPACED_BUT_THAI}]+|[가-힣]+)")
 _THAI_UNIT = re.compile(f"{THAI_SYLLABLE}|[{THAI}]")
 _LETTER = re.compile(r"\w")
 _DIGIT = re.compile(r"(?![0-9])\d")
@@ -57,13 +48,13 @@ _STEMMER_OF_SCRIPT = {
 
 
 def index_terms(text: str, lang: str | None) -> Iterator[str]:
-    """Without a language, each word is stemmed as its script suggests."""
+    """Yield a text's terms. Without a language, each word's script chooses its stemmer."""
     tokens = text.replace(QUERY, " ").split()
     return chain.from_iterable(map(_known(base_language(lang)).__getitem__, tokens))
 
 
 class _KnownTokens(dict[str, Iterable[str]]):
-    """The terms of recent short tokens. Faster than `lru_cache`, and as safe with threads."""
+    """Caches the terms of short tokens. It is faster than `lru_cache`, and as safe with threads."""
 
     def __init__(self, lang: str) -> None:
         self._lang = lang
@@ -81,7 +72,7 @@ _known = lru_cache(maxsize=4)(_KnownTokens)
 
 
 def _terms(token: str, lang: str) -> Iterator[Iterable[str]]:
-    """For each stretch of one kind of script. token: text without white space"""
+    """Yield the terms of each stretch of one kind of script. `token` holds no white space."""
     stop, token = stop_words(lang), _normalized(token, lang)
     for number, part in enumerate(() if token in stop else _RUN.split(token)):
         if number % 2:
@@ -91,7 +82,7 @@ def _terms(token: str, lang: str) -> Iterator[Iterable[str]]:
 
 
 def _normalized(token: str, lang: str) -> str:
-    """In lower case, with letters of the usual width and ASCII digits."""
+    """Put a token in lower case, with letters of the usual width and ASCII digits."""
     if token.isascii() and lang not in _TURKIC:
         return token.lower()
     # NFKC takes Thai's and Lao's vowel "am" apart, and spells out ™ as part of the word.
@@ -104,16 +95,16 @@ def _normalized(token: str, lang: str) -> str:
 
 
 def _grams(run: str) -> Iterator[str]:
-    """Where no space shows a word's edges: the characters or Thai syllables, and their pairs.
+    """Cut unspaced text into its characters or Thai syllables, and their adjacent pairs.
 
-    A Korean word starts at a space but has its endings attached, so only its first counts alone.
+    A Korean word has its endings attached, so only its first syllable is a term on its own.
     """
     units = _THAI_UNIT.findall(run) if _THAI_UNIT.match(run) else run
     return chain(run[0] if "가" <= run[0] <= "힣" else units, map(add, units, units[1:]))
 
 
 def _stems(word: str, lang: str) -> list[str]:
-    """The stem that all of a word's spellings share, and another if its ending has an accent."""
+    """Return the stem that a word's spellings share, and a second if its ending has an accent."""
     script = unicodedata.name(word[0], "").partition(" ")[0]
     stems = [folded := _folded(word)]
     with suppress(KeyError):  # there is no stemmer for the language

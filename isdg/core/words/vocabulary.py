@@ -33,7 +33,7 @@ _MISSING = {
         కి కు కూడా తన తో నుండి నుంచి మరియు యొక్క లేదా లో వద్ద""",
     "uk": "а в за зі його на не ні у хто яка яке яких якого які і",
 }
-# Listed words that a question can turn on: "Who won?", "Henry VIII", "two".
+# These listed words can decide a question, so they are kept: "Who won?", "Henry VIII", "two".
 _MEANINGFUL = {
     "en": "don ma won",
     "es": "estado estados",
@@ -46,7 +46,7 @@ _MEANINGFUL = {
 
 @cache
 def stop_words(lang: str | None) -> frozenset[str]:
-    """A language's function words in lower case, both composed and decomposed."""
+    """Return a language's function words in lower case, both composed and decomposed."""
     lang = base_language(lang)
     listed = {word.lower() for word in _published(lang)} | set(_MISSING.get(lang, "").split())
     words = listed - set(_MEANINGFUL.get(lang, "").split())

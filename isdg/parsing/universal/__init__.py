@@ -7,14 +7,14 @@ from isdg.core.digests import digest
 from isdg.core.files import locate
 from isdg.core.fingerprints import fingerprint
 from isdg.core.schema import Parse
-from isdg.parsing.base import Adapter, Parser
+from isdg.parsing.base import Parser, PipelineCache
 from isdg.parsing.pieces import in_pieces
 from isdg.parsing.trees import VERSION, joined
 from isdg.parsing.universal.folder import SHIPPED, WEIGHTS, HeadConfig
 
 
-class UniversalParser(Adapter, Parser):
-    """The shipped head, or the one in `folder`. The language plays no part."""
+class UniversalParser(PipelineCache, Parser):
+    """Parses any language with the shipped head, or with the head in `folder`."""
 
     needs_language = False
     one_cache = True
@@ -30,19 +30,15 @@ class UniversalParser(Adapter, Parser):
         return f"universal/{VERSION}/{digest(made_of)[:32]}/{self._precision()}"
 
     def _precision(self) -> str:
-        """The encoder's number type. The two kinds disagree on a few words in a hundred."""
+        """Name the encoder's number type. The two types disagree on a few words in a hundred."""
         import torch
 
         from isdg.core.int8 import int8_runs_on
 
-        # `usable_device` would start CUDA, after which a process cannot fork its trainers.
-        on_cpu = self._device.startswith("cpu") if self._device else not torch.cuda.is_available()
-        return "int8" if on_cpu and int8_runs_on(torch.device("cpu")) else "float32"
+        return "int8" if self._on_cpu() and int8_runs_on(torch.device("cpu")) else "float32"
 
     def uses_gpu(self) -> bool:
-        from isdg.core.devices import usable_device
-
-        return usable_device(self._device).type != "cpu"
+        return not self._on_cpu()
 
     def parse(self, texts: Sequence[str], lang: str) -> list[Parse]:
         identity = self.identity(lang)  # a head that was trained again is loaded again

@@ -1,8 +1,7 @@
-"""The characters that words are made of. A subtoken can span two words, so the head cuts here."""
+"""Describe a text's characters. The head cuts between them, as a subtoken can span two words."""
 
 import unicodedata
 import zlib
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ HASHES = 6144
 CATEGORIES = ("Lu", "Ll", "Lo", "L", "N", "Pd", "Ps", "Pe", "Pi", "Pf", "P", "S", "")
 PLACES = 8
 
-# What the head says of each character.
+# The head gives each character one of these labels.
 CONTINUES, BEGINS_WORD, BEGINS_SENTENCE = range(3)
 
 # A character keeps its marks, and whatever a zero-width joiner ties to it.
@@ -22,11 +21,10 @@ _SPACE = r"\s\x1c-\x1f"
 _CHARACTER = regex.compile(
     rf"[^{_SPACE}](?:[\p{{M}}\p{{Emoji_Modifier}}\u200c]|\u200d[^{_SPACE}]?)*+"
 )
-_BLANK_LINE = regex.compile(r"((?>\r\n?|\n)[^\S\r\n]*+[\r\n]|\u2029)")
 
 
 class Characters(NamedTuple):
-    """All that is not white space.
+    """A text's characters, without its white space.
 
     starts, ends: (characters,) ranges in the text
     subtokens:    (characters,) the subtoken that holds each
@@ -58,12 +56,3 @@ def _describe(character: str) -> tuple[int, int]:
     plain = unicodedata.normalize("NFKC", character)
     code = zlib.crc32(plain.lower().encode(errors="surrogatepass"))
     return code, list(map(unicodedata.category(plain[0]).startswith, CATEGORIES)).index(True)
-
-
-def paragraphs(text: str) -> Iterator[tuple[int, str]]:
-    """Where each paragraph starts, and its text without the white space around it."""
-    start = 0
-    for part in _BLANK_LINE.split(text):
-        if stripped := part.strip():
-            yield start + len(part) - len(part.lstrip()), stripped
-        start += len(part)

@@ -1,4 +1,4 @@
-"""The frozen encoder: a text of any length to the states of its subtokens."""
+"""The frozen encoder, which gives the states of the subtokens of a text of any length."""
 
 import re
 from collections import defaultdict
@@ -17,16 +17,12 @@ from isdg.core.int8 import int8_runs_on, quantize
 from isdg.core.quiet import quiet_transformers
 
 _WINDOW = 320
-_WIDTH_STEP = {"cpu": 4, "other": 32}
-_BATCH_SUBTOKENS = {"cpu": 512, "other": 4096}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Subtokens(NamedTuple):
-    """ids: (subtokens,), never empty. starts: (subtokens,) the offset of each in the text"""
-
-    ids: list[int]
-    starts: NDArray[np.int64]
+    ids: list[int]  # (subtokens,), never empty
+    starts: NDArray[np.int64]  # (subtokens,) offsets in the text
 
 
 class _Window(NamedTuple):
@@ -69,7 +65,7 @@ class Encoder:
 
     @torch.no_grad()
     def states(self, texts: Sequence[Subtokens]) -> list[Tensor]:
-        """For each text (subtokens, layers, width), normalised, in float16."""
+        """Return each text's normalised states, (subtokens, layers, width) in float16."""
         shape = (len(self.layers), self.width)
         states = [
             torch.empty(len(text.ids), *shape, dtype=torch.float16, device=self.device)
@@ -90,14 +86,13 @@ class Encoder:
         return states
 
     def _batches(self, texts: Sequence[Subtokens]) -> Iterator[tuple[list[_Window], int, int]]:
-        """Windows, with the rows and the width of their batch.
+        """Yield each batch's windows, its number of rows and its width.
 
-        Floating-point sums depend on a batch's shape. So the width follows from a window's own
-        length, and is always more, so that there is always a mask. In floating point the number
-        of rows is fixed too.
+        Floating-point sums depend on a batch's shape. So the width depends only on a window's own
+        length, and exceeds it, so that every row has a mask. Without int8 the rows are fixed too.
         """
-        kind = "cpu" if self.device.type == "cpu" else "other"
-        step = _WIDTH_STEP[kind]
+        on_cpu = self.device.type == "cpu"
+        step, batch_subtokens = (4, 512) if on_cpu else (32, 4096)
         by_width = defaultdict(list)
         for number, text in enumerate(texts):
             for start, kept in overlapping_windows(len(text.ids), self._window - 3):
@@ -105,14 +100,14 @@ class Encoder:
                 width = min(len(ids) // step * step + step, self._window)
                 by_width[width].append(_Window(number, start, kept, ids))
         for width, windows in by_width.items():
-            rows = max(_BATCH_SUBTOKENS[kind] // width, 1) if self.int8 or kind != "cpu" else 1
+            rows = max(batch_subtokens // width, 1) if self.int8 or not on_cpu else 1
             for first in range(0, len(windows), rows):
                 batch = windows[first : first + rows]
                 yield batch, len(batch) if self.int8 else rows, width
 
 
 def overlapping_windows(length: int, size: int) -> Iterator[tuple[int, slice]]:
-    """Where each window starts, and the part that is kept of it: all but its inner margins."""
+    """Yield each window's start and its kept part, which leaves out the margins at inner edges."""
     margin = size // 14
     start = done = 0
     while start + size < length:

@@ -1,4 +1,4 @@
-"""A head's folder: `config.json` and `head.safetensors`. Both are data, and nothing is run."""
+"""A head's folder holds `config.json` and `head.safetensors`. Nothing in it is ever run."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -18,15 +18,9 @@ FORMAT = 1
 
 @dataclass(frozen=True, kw_only=True)
 class HeadConfig:
-    """
-    encoder:  a name on the Hugging Face Hub, or a folder
-    layers:   those that the head reads; 0 is the embeddings
-    training: a record of how it was made, for people
-    """
-
-    encoder: str = "FacebookAI/xlm-roberta-base"
-    layers: tuple[int, ...] = (2, 4, 5, 6)
-    training: dict[str, Any] = field(default_factory=dict)
+    encoder: str = "FacebookAI/xlm-roberta-base"  # a name on the Hugging Face Hub, or a folder
+    layers: tuple[int, ...] = (2, 4, 5, 6)  # the layers that the head reads; 0 is the embeddings
+    training: dict[str, Any] = field(default_factory=dict)  # the data and settings of fit-parser
 
     @classmethod
     def read(cls, folder: Path) -> "HeadConfig":
@@ -51,7 +45,7 @@ class HeadConfig:
         return json_text({"format": FORMAT, **asdict(self)})
 
     def encoder_identity(self) -> str:
-        """A folder goes by its contents, wherever it lies."""
+        """An encoder in a folder is identified by its contents, wherever the folder lies."""
         if not Path(self.encoder).is_dir():
             return self.encoder
         return fingerprint(sorted(filter(Path.is_file, Path(self.encoder).iterdir())))

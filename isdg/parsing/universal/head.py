@@ -1,4 +1,4 @@
-"""The trained part of the parser: boundaries from characters, then tags and arcs from words."""
+"""The parser's trained head finds boundaries in characters, and then tags and arcs in words."""
 
 from typing import NamedTuple
 
@@ -19,25 +19,18 @@ _BUCKETS = 2 * len(_DISTANCES) + 1
 
 
 class Words(NamedTuple):
-    """The words of some passages, end to end.
+    """The words of some passages, end to end."""
 
-    first, last: (words,) the rows of each word's first and last character
-    sentences:   how many words each sentence has
-    passages:    how many words each passage has
-    """
-
-    first: Tensor
-    last: Tensor
-    sentences: list[int]
-    passages: list[int]
+    first: Tensor  # (words,) the row of each word's first character
+    last: Tensor  # (words,) the row of its last character
+    sentences: list[int]  # how many words each sentence has
+    passages: list[int]  # how many words each passage has
 
 
 class Reading(NamedTuple):
-    """subtokens: (subtokens, WIDTH). characters: (characters, width). holders: (characters,)"""
-
-    subtokens: Tensor
-    characters: Tensor
-    holders: Tensor
+    subtokens: Tensor  # (subtokens, WIDTH)
+    characters: Tensor  # (characters, character width)
+    holders: Tensor  # (characters,) the subtoken that holds each character
 
 
 class Head(nn.Module):
@@ -79,18 +72,17 @@ class Head(nn.Module):
     def read(
         self, states: Tensor, holders: Tensor, features: Tensor, follows: Tensor | None = None
     ) -> Reading:
-        """
+        """Compute the states of subtokens and characters from the encoder's states.
+
         states:   (subtokens, layers, encoder width)
         holders:  (characters,) the subtoken that holds each character
         features: (characters, 4) as in `Characters`
-        follows:  (characters,) 0 where a text begins, else 1. Without it, all is one text
+        follows:  (characters,) 0 where a text begins, else 1. None means a single text
         """
         weights = self.mix / self.deviation
         # Elementwise arithmetic rounds alike in any batch, so float32 will do for the largest step.
-        mixed = sum(map(torch.mul, states.unbind(1), weights.float())) - (self.mean * weights).sum(
-            0
-        )
-        subtokens = self.projection(self.dropout(mixed))
+        mixed = sum(map(torch.mul, states.unbind(1), weights.float()))
+        subtokens = self.projection(self.dropout(mixed - (self.mean * weights).sum(0)))
         offsets = features.new_tensor([0, 0, HASHES, HASHES + len(CATEGORIES)])
         characters = self.to_characters(gelu(subtokens)).index_select(0, holders)
         characters = characters + self.features(features + offsets)
@@ -103,7 +95,7 @@ class Head(nn.Module):
         return Reading(subtokens, characters, holders)
 
     def words(self, reading: Reading, words: Words) -> Tensor:
-        """Returns (words, WIDTH)."""
+        """Return each word's state in its context: (words, WIDTH)."""
         rows = torch.stack([words.first, words.last], dim=1).flatten()
         places = _places(words.sentences).to(rows.device)
         parts = [
@@ -116,7 +108,7 @@ class Head(nn.Module):
         return self.norms[-1](in_context(states, words.passages))
 
     def _padded_lstms(self, states: Tensor, passages: list[int]) -> Tensor:
-        """Trains several times as fast as packing does, but the backward LSTMs read padding."""
+        """Padding trains several times as fast as packing, but the backward LSTMs then read it."""
         states = pad_sequence(list(states.split(passages)))
         for norm, lstm in zip(self.norms, self.lstms, strict=False):
             states = states + self.dropout(lstm(norm(states))[0])
@@ -132,7 +124,11 @@ class Head(nn.Module):
         return states[order.argsort()]
 
     def arcs(self, states: Tensor, sentences: list[int]) -> Tensor:
-        """states: (words, WIDTH). Returns (words, longest sentence), the scores of its heads."""
+        """Score each word's possible heads within its sentence.
+
+        states:  (words, WIDTH)
+        returns: (words, longest sentence)
+        """
         dependents, heads = gelu(self.arc_ends(states)).chunk(2, dim=1)
         lengths = torch.tensor(sentences).repeat_interleave(torch.tensor(sentences))
         places, lengths = torch.stack([_places(sentences), lengths])[..., None].to(states.device)
@@ -146,7 +142,7 @@ class Head(nn.Module):
         return scores.masked_fill(candidates >= lengths, -torch.inf)
 
     def relations(self, states: Tensor, heads: Tensor, sentences: list[int]) -> Tensor:
-        """heads: (words,) counted from 0 in the sentence. Returns (words, relations)."""
+        """Score the relations. heads: (words,) from 0 in a sentence. returns: (words, relations)"""
         distances = heads - _places(sentences).to(heads.device)
         own, other = self.relation_ends(states).chunk(2, dim=1)
         other = other.index_select(0, torch.arange(len(heads), device=heads.device) + distances)
@@ -155,7 +151,7 @@ class Head(nn.Module):
 
 
 def _places(sentences: list[int]) -> Tensor:
-    """Each word's place in its sentence, from 0. On the host, so that no GPU is waited for."""
+    """Number each sentence's words from 0. This stays on the CPU, so that no GPU is waited for."""
     return torch.cat([torch.arange(length) for length in sentences])
 
 

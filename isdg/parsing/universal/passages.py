@@ -1,4 +1,4 @@
-"""A treebank as running text, which is what the parser learns from and what it is given."""
+"""Turn a treebank into running text, so that the parser trains on the input that it will get."""
 
 import random
 import unicodedata
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isdg.core.display import quoted
-from isdg.parsing.treebank import Entry, fault, read_sentences
+from isdg.parsing.conllu import Entry, fault, read_sentences
 from isdg.parsing.trees import RELATION_INDEX, UPOS_INDEX, Token
 
 _MOST_SENTENCES = 5
@@ -32,7 +32,7 @@ def read_passages(path: Path) -> Iterator[Passage]:
 
 
 def _check_labels(path: Path, entry: Entry) -> None:
-    """Other labels would all be learnt as X and `dep`."""
+    """Refuse labels outside UD, which would all be learnt as X and `dep`."""
     for word in entry.words:
         if word.upos not in UPOS_INDEX:
             problem = f"{quoted(word.upos)} is not a tag"
@@ -58,10 +58,10 @@ def _passage(sentences: Sequence[Sequence[Entry]]) -> Passage:
 
 
 def as_slices(text: str, sentence: Sequence[Token]) -> list[Token]:
-    """The sentence with one word to a token, since the parser's words are slices of the text.
+    """Rewrite a sentence with one word a token, since the parser's words are slices of the text.
 
-    A multi-word token gives up the words that it spells at either end: `del` (de el) becomes `de`
-    and `l`. Words that are left together, as in `im` (in dem), count as the one nearest the root.
+    A multi-word token is cut where it spells a word at either end: `del` (de el) becomes `de` and
+    `l`. Words that stay together, as in `im` (in dem), count as the one nearest the root.
     """
     words = [word for token in sentence for word in token.words]
     slices: list[tuple[int, int, range]] = []  # each with the numbers of its words
@@ -83,14 +83,11 @@ def as_slices(text: str, sentence: Sequence[Token]) -> list[Token]:
 
 
 def _cut(text: str, token: Token, number: int) -> list[tuple[int, int, range]]:
-    """`number` is that of the token's first word."""
+    """Return a token's slices with their words' numbers, which begin at `number`."""
     start, end, words = token
     if len(words) > 1:
-        surface, first, last = (
-            text[start:end].lower(),
-            words[0].form.lower(),
-            words[-1].form.lower(),
-        )
+        surface = text[start:end].lower()
+        first, last = words[0].form.lower(), words[-1].form.lower()
         if len(first) < end - start and surface.startswith(first):
             cut = start + len(first)
             rest = _cut(text, Token(cut, end, words[1:]), number + 1)

@@ -15,14 +15,13 @@ from torch import Tensor
 from isdg.core.batches import sized_batches
 from isdg.core.devices import usable_device
 from isdg.core.schema import UD_RELATIONS, UPOS, Parse
-from isdg.parsing.stanza_decoding import best_tree
-from isdg.parsing.trees import RELATION_INDEX, Token, Word, bounded, build_parse, joined
+from isdg.core.words.sentences import paragraphs
+from isdg.parsing.trees import RELATION_INDEX, Token, Word, best_tree, bounded, build_parse, joined
 from isdg.parsing.universal.characters import (
     BEGINS_SENTENCE,
     CONTINUES,
     Characters,
     find_characters,
-    paragraphs,
 )
 from isdg.parsing.universal.encoder import Encoder
 from isdg.parsing.universal.folder import WEIGHTS, HeadConfig, damaged
@@ -35,11 +34,9 @@ _BATCH_WORDS = 2048
 
 
 class _Paragraph(NamedTuple):
-    """states: (subtokens, layers, width)"""
-
     text: str
     characters: Characters
-    states: Tensor
+    states: Tensor  # (subtokens, layers, width)
 
 
 def load_weights(head: Head, folder: Path) -> None:
@@ -53,14 +50,14 @@ def load_weights(head: Head, folder: Path) -> None:
 
 
 class Pipeline:
-    """The encoder and the head both take batches, so a GPU is seldom waited for.
+    """Parses texts in batches, so that a GPU is seldom waited for.
 
-    Rounding depends on a batch's shape. The head runs in float64, where that is far too little to
-    decide a word or an arc, so a text's parse does not depend on its neighbours.
+    Rounding depends on a batch's shape. The head runs in float64, where rounding is far too small
+    to decide a word or an arc, so a text's parse does not depend on the rest of its batch.
     """
 
     def __init__(self, encoder: Encoder, head: Head) -> None:
-        dtype = torch.float32 if encoder.device.type == "mps" else torch.float64  # it has no other
+        dtype = torch.float32 if encoder.device.type == "mps" else torch.float64  # MPS lacks it
         self.encoder, self.head = encoder, head.to(encoder.device, dtype).eval()
 
     @classmethod
@@ -76,12 +73,8 @@ class Pipeline:
         parts = [part for own in found for _, part in own]
         subtokens = list(map(self.encoder.tokenize, parts))
         with torch.inference_mode(), torch.autocast(self.encoder.device.type, enabled=False):
-            encoded = (
-                _Paragraph(part, find_characters(part, own.starts), states)
-                for part, own, states in zip(
-                    parts, subtokens, self.encoder.states(subtokens), strict=True
-                )
-            )
+            characters = map(find_characters, parts, (own.starts for own in subtokens))
+            encoded = map(_Paragraph, parts, characters, self.encoder.states(subtokens))
             batches = sized_batches(encoded, lambda one: len(one.states), _BATCH_SUBTOKENS)
             parses = chain.from_iterable(map(self._parses, batches))
             return [joined((start, next(parses)) for start, _ in own) for own in found]
@@ -94,10 +87,8 @@ class Pipeline:
             _boundaries(one.text, one.characters, chances[start:end])
             for one, (start, end) in zip(batch, pairwise(offsets), strict=True)
         ]
-        first = np.concatenate(
-            [own + start for (own, _), start in zip(cuts, offsets, strict=False)]
-        )
-        words = self._words(reading, first, [lengths for _, lengths in cuts])
+        firsts = [own + start for (own, _), start in zip(cuts, offsets, strict=False)]
+        words = self._words(reading, np.concatenate(firsts), [lengths for _, lengths in cuts])
         for (text, characters, _), (own, lengths) in zip(batch, cuts, strict=True):
             starts, ends = characters.starts[own], characters.ends[np.append(own[1:], 0) - 1]
             ranges = zip(starts.tolist(), ends.tolist(), strict=True)
@@ -108,9 +99,8 @@ class Pipeline:
         columns, offset = [], 0
         for _, characters, states in batch:
             follows = np.arange(len(characters.starts)) > 0
-            columns += [
-                np.column_stack([characters.subtokens + offset, characters.features, follows])
-            ]
+            holders = characters.subtokens + offset
+            columns.append(np.column_stack([holders, characters.features, follows]))
             offset += len(states)
         given = torch.from_numpy(np.concatenate(columns)).to(self.encoder.device)
         states = torch.cat([one.states for one in batch])
@@ -145,7 +135,7 @@ class Pipeline:
 def _boundaries(
     text: str, characters: Characters, chances: NDArray[np.floating]
 ) -> tuple[NDArray[np.int64], list[int]]:
-    """Each word's first character, and each sentence's length. chances: (characters, 3)"""
+    """Return each word's first character and each sentence's length. chances: (characters, 3)"""
     begins = chances[:, CONTINUES] < 0.5
     begins[0] = True
     # A word may hold single spaces, as in Vietnamese, and no other white space.
@@ -158,7 +148,7 @@ def _boundaries(
 
 
 def _tree(scores: NDArray[np.floating]) -> NDArray[np.int64]:
-    """scores: (words, words), the root's on the diagonal. Heads count from 1; 0 is the root."""
+    """Return heads from 1, or 0 for the root. scores: (words, words), root arcs on the diagonal"""
     with_root = np.pad(scores, ((1, 0), (1, 0)))
     with_root[1:, 0] = scores.diagonal()
     return best_tree(with_root)[1:]
