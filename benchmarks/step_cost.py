@@ -57,7 +57,7 @@ def main() -> None:
     backbone.get_input_embeddings().requires_grad_(False)
     added = replace(NO_LAYERS, early_layer="middle") if args.early else ISDG
     bare, isdg = (SpanModel(backbone, config).to(args.device) for config in (NO_LAYERS, added))
-    layers, given = (isdg.early, batch.flags) if args.early else (isdg.encoder, batch)
+    layers, given = (isdg.early, batch.syntax_features) if args.early else (isdg.encoder, batch)
     if args.compile:
         layers.compile()
     memory = [saved_bytes(partial(loss_of, one, batch), one.parameters()) for one in (bare, isdg)]

@@ -31,7 +31,7 @@ def add_columns(parser: argparse._ActionsContainer) -> None:
 
 
 def corpus(args: argparse.Namespace) -> dict[str, Any]:
-    """As `open_corpus` takes them."""
+    """Collect the arguments of `open_corpus`."""
     columns = dict(args.columns or ())
     return {"lang": args.lang, "question_lang": args.question_lang, "columns": columns}
 
@@ -58,7 +58,7 @@ def add_prompts(parser: argparse.ArgumentParser) -> None:
 
 
 def prompts(args: argparse.Namespace) -> dict[str, Any]:
-    """As `Embedder` takes them."""
+    """Collect the prompts for an `Embedder`."""
     return {name: getattr(args, name) for name in PROMPTS}
 
 
@@ -71,7 +71,7 @@ def add_translation(parser: argparse.ArgumentParser) -> None:
 
 
 def translation(args: argparse.Namespace) -> dict[str, Any]:
-    """As `Translator` takes them."""
+    """Collect the arguments of a `Translator`."""
     return {"device": args.device, "batch_size": args.batch_size, "beams": args.beams}
 
 

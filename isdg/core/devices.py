@@ -8,7 +8,7 @@ from isdg.core.errors import IsdgError
 
 
 def usable_device(name: str | torch.device | None) -> torch.device:
-    """By default a GPU if there is one."""
+    """Check that the named device works. The default is a GPU, if there is one."""
     try:
         return torch.empty(
             0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")

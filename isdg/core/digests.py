@@ -8,12 +8,12 @@ from pathlib import Path
 
 
 def digest(value: object) -> str:
-    """Of anything that JSON can hold."""
+    """Hash any value that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def text_digest(text: str) -> str:
-    """The same for texts that differ only in white space."""
+    """Hash a text, ignoring differences in white space."""
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
 
 

@@ -14,7 +14,7 @@ _BLOCK_BYTES = 1 << 16
 
 
 def file_stamp(path: Path) -> str:
-    """Changes when the file does, without reading gigabytes. Raises `OSError`.
+    """Return a stamp that changes when the file does, without reading it whole.
 
     The status time shows an edit that kept the modification time, and the two ends of the file
     one that was made within a tick of the file system's clock.

@@ -72,7 +72,7 @@ def _named(name: str) -> "Language":
 
 
 def _shortest(code: str) -> str:
-    """Two letters wherever they exist: `zh` for `zho`, and for Mandarin's `cmn`."""
+    """Return the two-letter code if there is one: `zh` for `zho`, and for Mandarin's `cmn`."""
     from langcodes import Language
 
     if code in _CODES or len(code) == 2:

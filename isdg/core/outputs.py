@@ -16,7 +16,7 @@ from isdg.core.files import atomic, cache_folder, cannot_write, write_text
 OVERWRITE_HELP = "replace a file that is not this command's own output; never an input"
 
 _MARK_WITHIN = 4096
-"""Bytes from either end of a file."""
+"""A mark is looked for within this many bytes of either end of a file."""
 _DIGESTS_KEPT = 4
 
 
@@ -66,12 +66,12 @@ class Outputs:
         )
 
     def check(self, moves: Mapping[Path, Path]) -> None:
-        """moves: each new file, and the path that it is to take"""
+        """Refuse unless each new file (a key) may take its path (the value)."""
         for new, path in moves.items():
             self.check_file(path, new)
 
     def check_file(self, path: Path, new: Path | None = None) -> None:
-        """Without `new`, before the work, a file is its own only by its mark or its record."""
+        """Refuse to replace another's file. `new` holds the new contents, once they exist."""
         self.check_place(path)
         if not path.exists() or self.overwrite or self._is_own(path, new):
             return

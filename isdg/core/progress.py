@@ -23,7 +23,7 @@ def progress(
     total: int | None = None,
     initial: int = 0,
 ) -> tqdm:
-    """Iterate over it, or call `update(count)` inside `with`. Quick work shows nothing."""
+    """Return a bar to iterate over, or to `update` inside `with`. Quick work shows nothing."""
     common = {
         "desc": printable(description),
         "unit": unit if unit == "B" else f" {unit}",
@@ -40,7 +40,7 @@ def progress(
 
 
 class _Bar(tqdm):
-    """Without tqdm's monitor thread, or its process lock, which fixes the host's start method."""
+    """A bar with no monitor thread, and no process lock, which would fix the start method."""
 
     monitor_interval = 0
     _lock = threading.RLock()

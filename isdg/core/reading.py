@@ -1,4 +1,4 @@
-"""From a path to bytes, text and JSON values, within the limits."""
+"""Read a file as bytes, text or JSON values, within the limits."""
 
 import gzip
 import io
@@ -101,7 +101,7 @@ def opening(path: Path) -> str:
 
 
 def _as_text(file: io.BufferedReader, errors: str = "strict") -> TextIO:
-    """Where bytes become text: UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors, newline="")
 
 
@@ -141,7 +141,7 @@ def parse_json(text: str, line: int = 1, number: type[str] = str) -> Any:
 
 
 def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """As `read_lines`, without the blank ones."""
+    """The number and text of each line that is not blank."""
     return ((number, line) for number, line in read_lines(path) if not is_blank(line))
 
 

@@ -134,4 +134,4 @@ class DocumentAnswer(Answer):
 
 
 NO_MATCH = DocumentAnswer("", 0, 0, 0.0, None)
-"""Where no document matches, so that nothing is read. A model that abstains scores above 0."""
+"""The answer when no document matches. A model that reads and abstains scores above 0."""

@@ -49,7 +49,7 @@ class Collator:
             incoming=incoming,
             groups=groups,
             entities=_tensor(tokens["entity"]) if self.encoder.entities else None,
-            flags=_flags(windows) if self.encoder.early else None,
+            syntax_features=_flags(windows) if self.encoder.early else None,
         )
 
     def _paths(self, tokens: Records) -> tuple[Paths, Paths]:
@@ -61,7 +61,9 @@ class Collator:
 
 
 def targets(windows: Sequence[Window], questions: Ints | None) -> tuple[Tensor, Tensor | None]:
-    """A batch's `answers` and `groups`. Alone, a window without an answer points at its null.
+    """Return a batch's `answers` and `groups`.
+
+    With one softmax per window, a window without an answer is labelled with its no-answer position.
 
     questions: (windows,) or None
     """

@@ -61,7 +61,7 @@ class QAModule(ConfiguredModel):
         )
 
     def check_precision(self, precision: object) -> None:
-        """Takes the precision as asked for: on a CPU, Lightning quietly changes it."""
+        """Check the precision that the user asked for, which Lightning changes on a CPU."""
         half = str(precision) in ("16", "16-mixed", "16-true")
         if half and self.backbone and self.backbone.overflows_in_float16:
             raise IsdgError(

@@ -14,7 +14,7 @@ from isdg.config import OptimizerConfig
 from isdg.core.errors import IsdgError
 
 EPOCHS, GRADIENT_NORM = 2, 1.0
-"""Where the Trainer is given neither a length nor a `gradient_clip_val`."""
+"""These defaults apply if the Trainer is given no length, or no `gradient_clip_val`."""
 
 
 def optimizer_with_schedule(

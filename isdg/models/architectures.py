@@ -39,7 +39,7 @@ class Architecture(ABC):
 
     @abstractmethod
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> Featurizer:
-        """edge_types: the user's classes, for the names in `encoder.edges` that are not built in"""
+        """Build the featuriser. `edge_types` adds the user's own types to the built-in ones."""
 
     def decoder(self, config: DecodingConfig) -> Decoder:
         length = config.max_answer_length or self._answer_lengths[config.rules]
@@ -156,7 +156,7 @@ class _NoRandomWeights(TorchFunctionMode):
 def architecture_of(
     settings: Mapping[str, Any], backbone: Backbone | None, custom_encoder: nn.Module | None = None
 ) -> Architecture:
-    """settings: as `resolve_settings` gives them"""
+    """Choose the architecture for settings that `resolve_settings` gave."""
     inputs = InputConfig(**settings["inputs"])
     if backbone is None:
         return DocumentQAArchitecture(inputs, DocumentQAConfig(**settings["documentqa"]))

@@ -18,7 +18,7 @@ _PARTS = {
 
 
 def model_name(settings: Mapping[str, Any]) -> str:
-    """Such as `xlm-roberta-base with the ISDG encoder (model.syntax: isdg)`."""
+    """Name a model, as in `xlm-roberta-base with the ISDG encoder (model.syntax: isdg)`."""
     if settings["reader"] == "documentqa":
         return "DocumentQA"
     custom, syntax = settings.get("custom_encoder"), settings["syntax"]
@@ -44,7 +44,7 @@ def model_card(
     scores: Mapping[str, Mapping[str, Any]],
     bases: Sequence[Base],
 ) -> str:
-    """scores: the `sets` of results.json, by `validation` or `test`"""
+    """Write the card. `scores` holds the `sets` of results.json, by `validation` or `test`."""
     tables = [
         f"### {split.capitalize()}\n\n{score_table(sets, 'markdown')}"
         for split, sets in scores.items()

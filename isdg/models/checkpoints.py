@@ -49,7 +49,7 @@ def read_checkpoint(path: Path, base: str | Path | None = None) -> StoredModel:
 def model_in(
     checkpoint: Mapping[str, Any], state: Mapping[str, Tensor], name: str, base: str | Path | None
 ) -> StoredModel:
-    """checkpoint: as Lightning saves it; state: its `state_dict`"""
+    """Read the model in a Lightning checkpoint, whose `state_dict` is `state`."""
     entry = checkpoint["isdg"]
     return StoredModel(
         name=name,

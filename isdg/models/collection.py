@@ -65,7 +65,7 @@ def _read(paths: list[Path], stamped: object) -> tuple[Document, ...]:
 
 
 def _texts(texts: dict[Any, Any], *, listed: bool) -> tuple[Document, ...]:
-    """Without the blank ones."""
+    """Check the texts, and make a document of each that is not blank."""
     for name, text in texts.items():
         if not isinstance(text, str):
             raise IsdgError(
@@ -85,7 +85,7 @@ def _texts(texts: dict[Any, Any], *, listed: bool) -> tuple[Document, ...]:
 
 
 def _is_name(text: str) -> bool:
-    """It has a file's ending, or is the path of something that exists. Nothing is opened."""
+    """Whether the text has a file's ending, or is an existing path. Nothing is opened."""
     if len(text) > 4096:
         return False
     exists = os.path.lexists if re.search(r"[/\\.]\w|\w/", text) else os.path.isdir

@@ -1,4 +1,4 @@
-"""From the logits of a question's windows back to spans of its text."""
+"""Turn the logits of a question's windows back into spans of its text."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Decoded(NamedTuple):
         return [Answer("", 0, 0, self.no_answer), *self.answers]
 
     def located(self, threshold: float | None) -> list[tuple[Answer, int | None]]:
-        """As `ranked`, each with the number of its context. The empty answer has none."""
+        """Pair each ranked answer with the number of its context. The empty answer has none."""
         ranked = self.ranked(threshold)
         return list(zip(ranked, [None, *self.contexts][-len(ranked) :], strict=True))
 
@@ -44,7 +44,7 @@ class Decoded(NamedTuple):
 
 @dataclass(frozen=True)
 class Decoder:
-    """max_length: of an answer, in a window's tokens; whole_words: see `word_boundaries`"""
+    """Finds answers of up to `max_length` tokens, which `whole_words` ends at word boundaries."""
 
     max_length: int
     whole_words: bool
@@ -107,7 +107,7 @@ class Decoder:
 
 
 def best_threshold(no_answer: np.ndarray, gains: np.ndarray) -> float:
-    """Halfway between the last score worth answering and the first that is not.
+    """Return the midpoint of the last score worth answering and the first that is not.
 
     no_answer: (questions,) between 0 and 1
     gains:     (questions,) what answering earns over abstaining

@@ -1,4 +1,4 @@
-"""From a model's name to its files on this machine. It needs no torch, so a slip shows at once."""
+"""Find a model's files by its name. This needs no torch, so a mistyped name fails at once."""
 
 import re
 from functools import partialmethod

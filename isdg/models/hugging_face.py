@@ -114,7 +114,7 @@ class Published(NamedTuple):
 
     @property
     def inputs(self) -> InputConfig:
-        """As in Transformers' examples, windows of 384 overlap by about 128 subtokens."""
+        """Windows of 384 subtokens overlap by about 128, as in Transformers' examples."""
         backbone = self.backbone
         window = min(InputConfig.window, backbone.positions, backbone.tokenizer.model_max_length)
         question = min(InputConfig.question_length, window // 4)
@@ -233,6 +233,6 @@ def _top_names(backbone: Backbone) -> dict[str, str]:
 
 
 def _renamed(weights: Mapping[str, Tensor], rename: Any) -> dict[str, Tensor]:
-    """rename: gives the new name of a top-level module"""
+    """Rename each weight's top-level module by the function `rename`."""
     parts = {name: name.split(".", 1) for name in weights}
     return {f"{rename(first)}.{rest}": weights[name] for name, (first, rest) in parts.items()}

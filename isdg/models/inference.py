@@ -24,7 +24,7 @@ T = TypeVar("T")
 _BATCHES_PER_POOL = 32
 """Windows are made, and sorted by length, this many batches at a time."""
 _TOKENS_PER_THREAD = 512
-"""They keep a processor core busy. A larger batch only adds padding and misses the cache."""
+"""This many tokens keep a core busy. A larger batch only adds padding and misses the cache."""
 _CALIBRATION = Example(
     "calibration",
     "How long is the bridge that opened in 1932?",

@@ -1,4 +1,4 @@
-"""Any model by its name: a Hugging Face model or adapter, an export, a checkpoint or a run."""
+"""Read any model by its name: a Hugging Face model or adapter, an export, a checkpoint or a run."""
 
 import logging
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""From a stored model to its network: ready to answer, or ready to be trained."""
+"""Build a stored model's network, ready to answer or ready to be trained."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

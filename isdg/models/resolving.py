@@ -246,7 +246,7 @@ def _check_whole(settings: Settings) -> None:
 
 
 def _without_auto(settings: Settings, new: set[str], has_head: bool) -> dict[str, Any]:
-    """new: the parts that start from random weights; has_head: whether a trained head is at hand"""
+    """Replace each `auto`, given which parts are `new` and whether a trained head is at hand."""
     encoder, optimizer = dict(settings["encoder"]), dict(settings["optimizer"])
     if encoder.get("fusion") == "auto":
         encoder["fusion"] = "gated" if has_head and "encoder" in new else "replace"

@@ -1,4 +1,4 @@
-"""From a user's documents to the paragraphs that are read for a question, and back to answers."""
+"""Choose the paragraphs to read in a user's documents, and locate the answers in them."""
 
 import logging
 from bisect import bisect_right
@@ -29,7 +29,7 @@ from isdg.retrieval.stored import Arrays, stored_index
 log = logging.getLogger(__name__)
 
 Read = Callable[[list[Example]], Iterable[Sequence[tuple[Answer, int | None]]]]
-"""Gives each example's answers, each with the number of the context that holds it, if one does."""
+"""A function that gives each example's answers, with the numbers of the contexts that hold them."""
 
 
 class Passage(NamedTuple):
@@ -41,7 +41,7 @@ class Passage(NamedTuple):
 
 
 class DocumentSearch:
-    """The `Reader`'s arguments of the same names. Threads may share it.
+    """Searches documents for the `Reader`, whose arguments these are. Threads may share it.
 
     Where the ranker is the retriever, as by default, one index of all paragraphs does both jobs.
     """
@@ -72,7 +72,7 @@ class DocumentSearch:
     def answer(
         self, examples: Sequence[Example], given: Documents, read: Read
     ) -> list[list[DocumentAnswer]]:
-        """`[NO_MATCH]` for a question that nothing matches."""
+        """Answer each question. One that nothing matches gets `[NO_MATCH]`."""
         documents = self._collections(given)
         found = self._passages(examples, documents)
         matched = [number for number, passages in enumerate(found) if passages]
@@ -112,7 +112,7 @@ class DocumentSearch:
         return found
 
     def _all_if_few(self, example: Example, indexes: "_Indexes") -> list[Passage]:
-        """Where everything can be read and a word is shared, no model need say what matches."""
+        """Skip the search if all passages can be read, and one shares a word with the question."""
         most = min(self._keep, self._top_documents)
         if self._retriever == "bm25" or len(indexes.documents) > most:
             return []
@@ -153,7 +153,7 @@ class DocumentSearch:
 
 
 class _Indexes:
-    """Of one collection. Each is built once, when it is first wanted."""
+    """The indexes of one collection. Each is built once, when it is first wanted."""
 
     def __init__(self, documents: tuple[Document, ...], embedder: Embedder, words: int) -> None:
         self.documents, self._embedder, self._words = documents, embedder, words

@@ -44,7 +44,7 @@ class DataDefaults:
         return cls(**_checked(cls, stored or {}, "data"))
 
     def default_parser(self, *, new_text: bool = False) -> str:
-        """new_text: it is not in any file of parses"""
+        """Name the parser. A file of parses cannot serve `new_text`, which it does not hold."""
         if not self.parser.startswith("conllu"):
             return _harmless("parser", self.parser)
         return AUTO if new_text else self.parser
@@ -61,7 +61,7 @@ class DataDefaults:
 
 
 def without_path(name: str) -> str:
-    """A name on the Hub as it is; of a folder, only its own name."""
+    """Shorten a folder's path to its name. A name on the Hub stays as it is."""
     if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name) and not Path(name).exists():
         return name
     return PureWindowsPath(name).name  # which knows both kinds of slash

@@ -11,7 +11,7 @@ from typing import Any
 STITCH_FILE = "stitch.json"
 TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
 FILES = ("config.json", STITCH_FILE, *TOKENIZER)
-"""All that a backbone needs besides its weights. Only a stitched one has the second."""
+"""A backbone needs these besides its weights. Only a stitched backbone has stitch.json."""
 
 _UNSAFE = re.compile(
     r".*(implementation.*|name_or_path|_files?|_path)|auto_map|custom_pipelines|processor_class"

@@ -39,7 +39,7 @@ class Batch(NamedTuple):
     answers:          (windows, golds, 2) the gold first and last positions, padded with -1
     groups:           (groups, windows) the windows that share a softmax, if any do
     entities:         (windows, tokens)
-    flags:            (windows, tokens, flags) of early syntax
+    syntax_features:  (windows, tokens, flags) what early syntax tells the backbone
     """
 
     ids: Tensor
@@ -53,7 +53,7 @@ class Batch(NamedTuple):
     incoming: Paths | None
     groups: Tensor | None = None
     entities: Tensor | None = None
-    flags: Tensor | None = None
+    syntax_features: Tensor | None = None
 
     @classmethod
     def of_tokens(cls, encoded: Mapping[str, Tensor]) -> "Batch":

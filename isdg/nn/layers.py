@@ -125,7 +125,7 @@ class Stack(Layers):
     def run_layers(
         self, hidden: Tensor, batch: Batch, start: int, stop: int, *, recompute: bool = False
     ) -> Tensor:
-        """From the states above `start` layers to those above `stop`.
+        """Turn the states above `start` layers into those above `stop` layers.
 
         hidden, returns: (windows, tokens, width)
         recompute:       keep no activations, and run each layer again in the backward pass

@@ -68,7 +68,7 @@ class SpanModel(nn.Module):
 
     def run_own_forward(self, batch: Batch, **options: Any) -> Any:
         """The output of a backbone that cannot be run layer by layer."""
-        change = self.early and partial(self.early, flags=batch.flags)
+        change = self.early and partial(self.early, flags=batch.syntax_features)
         return OwnForward(self.backbone)(batch, self._entity_vectors(batch), change, **options)
 
     def checkpoint_activations(self) -> None:
@@ -93,7 +93,7 @@ class SpanModel(nn.Module):
         run = partial(stack.run_layers, recompute=self.checkpointing and self.training)
         done, hidden = lower or (0, stack.embed(batch, self._entity_vectors(batch)))
         if self.early is not None:
-            hidden = self.early(run(hidden, batch, done, self.early.layer), batch.flags)
+            hidden = self.early(run(hidden, batch, done, self.early.layer), batch.syntax_features)
             done = self.early.layer
         return run(hidden, batch, done, stack.depth)
 

@@ -129,9 +129,9 @@ def test_any_backbone_starts_unchanged_and_then_reads_its_own_rows_flags(kind):
     bare.head = model.head
     assert model(BATCH).equal(bare(BATCH))
     torch.nn.init.normal_(model.early.weight)
-    flags = BATCH.flags.clone()
+    flags = BATCH.syntax_features.clone()
     flags[0] = False
-    logits = model(BATCH._replace(flags=flags))
+    logits = model(BATCH._replace(syntax_features=flags))
     assert logits[0].equal(bare(BATCH)[0]) and not logits[1].equal(bare(BATCH)[1])
 
 
@@ -140,7 +140,9 @@ def test_the_vectors_enter_above_so_many_layers(setting, below):
     model = trained(tiny("bert"), replace(EARLY_SYNTAX, early_layer=setting)).eval()
     hidden = model.backbone.embeddings(BATCH.ids[:1], BATCH.types[:1])
     for number, layer in enumerate(model.backbone.encoder.layer):
-        hidden = layer(model.early(hidden, BATCH.flags[:1]) if number == below else hidden)
+        hidden = layer(
+            model.early(hidden, BATCH.syntax_features[:1]) if number == below else hidden
+        )
     torch.testing.assert_close(model(BATCH)[:1], model.head(hidden))
 
 
