@@ -6,7 +6,7 @@ from pytorch_lightning.cli import LightningArgumentParser
 
 from isdg.commands.run_setup import RunSetup
 from isdg.core.errors import IsdgError
-from isdg.datamodules.preparing import Preparer, describe
+from isdg.datamodules.preparing import Preparer
 
 
 class PrepareCLI(RunSetup):
@@ -16,7 +16,7 @@ class PrepareCLI(RunSetup):
         parser.add_argument(
             "--shard",
             type=str | None,
-            help="I/N: only parse share I of N into the cache. Count from 0 or from 1.",
+            help="I/N, as in 2/8: parse only share I of N into the cache. Count from 0 or from 1.",
         )
         super().add_default_arguments_to_parser(parser)
 
@@ -26,19 +26,18 @@ def run(argv: list[str]) -> None:
     data, model = cli.datamodule, cli.model.model_inputs()
     data.connect(model)
     shard = cli.config.shard and _shard(cli.config.shard)
-    splits = data.splits(list(data.files))
-    sets = [(split, questions) for split in data.files for questions in splits.read(split)]
-    if not sets:
-        raise IsdgError("there is nothing to prepare. Give the --config that names your data.")
     device = "cpu" if cli.config.trainer.accelerator == "cpu" else None
     preparer = Preparer(model.featurizer, workers=data.parse_workers, device=device)
-    for split, questions in sets:
-        if shard:
-            count = preparer.parse_shard(questions, shard)
-            print(f"{split} {questions.name}: parsed {count} texts")
-        else:
-            part = preparer.prepare(questions)
-            print(describe(part, split, model.decoder, shared=model.shares_softmax))
+    sets = data.splits(list(data.files)).read_all(data.files, preparer)
+    if not any(sets.values()):
+        raise IsdgError("there is nothing to prepare. Give the --config that names your data.")
+    for split, parts in sets.items():
+        for questions in parts:
+            if shard:
+                count = preparer.parse_shard(questions, shard)
+                print(f"{split} {questions.name}: parsed {count} texts")
+            else:
+                print(preparer.prepare(questions).describe(split, model))
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""A user's own class, given as an instance or, as in a config, by its `class_path`."""
+"""Building a user's own class from the `class_path` in a config."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from isdg.core.errors import IsdgError
 
 
 def instance_of(kind: type, given: object, setting: str) -> Any:
-    """given: never from a stored file"""
+    """Take an instance, or build one. That runs code, so never pass a stored file's value."""
     remedy = (
         f"Give an instance of a subclass of {kind.__name__}, or {{class_path: MODULE.CLASS}} "
         "with that module on the PYTHONPATH."

@@ -1,4 +1,4 @@
-"""The files or rows of a split, and their names, in each form that a config or a program gives."""
+"""Turning each form that `data.train` and the other splits take into files by name."""
 
 import math
 import os
@@ -28,19 +28,19 @@ class DataFile:
     """A file of questions.
 
     Args:
-        path: A file in any of the supported formats; gzipped or not. A folder, or a pattern
-            such as `xquad.*.json`, gives a set for each file.
-        lang: The language of the contexts. In a file of several languages, the one to take.
-        question_lang: The language of the questions, if it is another.
-        scorer: By default a published benchmark's official one, else `unicode`.
-        parser: A parser for this file alone, in place of `data.parser`.
-        ranker: Likewise, in place of `data.ranker`.
-        vectors: Likewise: a file of word vectors, in place of `data.vectors`.
+        path: A file in any supported format, which may be gzipped. A folder, or a pattern such as
+            `xquad.*.json`, gives a set for each file.
+        lang: The language of the contexts. In a file of several languages, it selects one.
+        question_lang: The language of the questions, if it differs.
+        scorer: A published benchmark defaults to its official scorer, and other files to `unicode`.
+        parser: The parser for this file, in place of `data.parser`.
+        ranker: The ranker for this file, in place of `data.ranker`.
+        vectors: The file of word vectors for this file, in place of `data.vectors`.
         sample: Take only this many questions, drawn at random.
-        sample_seed: Of that draw. It is the same whatever the run's seed.
-        weight: In `train`, how many times an epoch goes through the set. In `val`, its weight in
-            the score that chooses the best checkpoint; at 0 it is only watched.
-        columns: A table's column for each field that it names otherwise: `{context: review}`.
+        sample_seed: The seed of that draw, which does not depend on the run's seed.
+        weight: In `train`, how many times an epoch goes through the set. In `val`, the set's weight
+            in the score that chooses the best checkpoint; a set of weight 0 is only logged.
+        columns: The file's own names for fields, as in `{context: review}`.
     """
 
     path: str
@@ -55,28 +55,23 @@ class DataFile:
     weight: float = 1.0
     columns: dict[str, str] | None = None
 
-    def check(self) -> None:
-        """Not on construction, where the config's parser would bury the message."""
-        if (self.sample is not None and self.sample < 1) or not 0 <= self.weight < math.inf:
-            raise IsdgError(f"{self.path}: `sample` must be at least 1, and `weight` at least 0.")
+
+_OPTIONS = get_type_hints(DataFile)
 
 
 @dataclass(frozen=True)
 class DataRows(DataFile):
-    """Questions in memory, with a file's options. `path` only names them in messages.
-
-    A config cannot give `rows`, and nothing that describes the set shows them.
-    """
+    """Questions in memory, with a file's options. `path` only names them in messages."""
 
     rows: Any = field(default=None, repr=False, compare=False)
 
     def digest(self) -> str:
-        """A hash of all that is read of the rows, in their order."""
+        """Hash the fields that are read, in the order of the rows."""
         return digest([digest(repr(row)) for row in memory_rows(self.rows, Columns(self.columns))])
 
 
-# jsonargparse takes the first that fits. Only the first form is merged, field by field, with what
-# earlier configs said; the second passes on whatever is wrong, for `named_files` to explain.
+# jsonargparse takes the first type that fits. It merges only the first type, field by field, with
+# earlier configs. The second type lets faulty values through, for `named_files` to explain.
 if TYPE_CHECKING:
     SplitFiles = Any  # a program may also give a Dataset or a DataFrame
 else:
@@ -85,7 +80,7 @@ else:
 
 
 def named_files(given: SplitFiles, split: str) -> dict[str, DataFile]:
-    """A file that is given no name is named after its path, and rows after their split."""
+    """An unnamed file is named after its path, and unnamed rows after their split."""
     where = f"data.{split}"
     if given is None:
         return {}
@@ -128,13 +123,13 @@ def _may_be_rows(given: object) -> bool:
 
 
 def _is_rows(given: object) -> bool:
-    """A list of dicts is rows, unless its first gives a set's `path`, `rows` or options alone."""
+    """Whether a value is rows of questions. A list of dicts may also be a list of sets."""
     if not isinstance(given, list | tuple) or not given or not isinstance(given[0], Mapping):
         return is_table(given)
     first = given[0]
     if _describes_set(first):
         return "question" in dict(Columns().layout(tuple(map(str, first))))
-    return not first.keys() <= DataFile.__annotations__.keys()
+    return not first.keys() <= _OPTIONS.keys()
 
 
 def _data_file(given: object, where: str) -> DataFile:
@@ -152,36 +147,31 @@ def _data_file(given: object, where: str) -> DataFile:
     if isinstance(given, str | os.PathLike):
         given = {"path": given}
     if isinstance(given, Mapping):
-        given = _from_fields(given, where)
+        typed = {key: _typed(key, value, where) for key, value in given.items()}
+        given = replace(DataFile(""), **{key: x for key, x in typed.items() if x is not None})
     if not isinstance(given, DataFile):
         raise IsdgError(
-            f"{where}: {quoted(str(given))} is no file. Give a path, or {{path: FILE, lang: en}}; "
-            "in Python, also a Dataset, a DataFrame or a list of dicts."
+            f"{where}: {quoted(str(given))} is no file. Give a path, or {{path: FILE, lang: en}}. "
+            "In Python you may also give a Dataset, a DataFrame or a list of dicts."
         )
     if not isinstance(given.path, str | os.PathLike):
         raise IsdgError(f"{where}: `path` names a file. Give data in memory as {{'rows': DATA}}.")
     if not given.path:
         raise IsdgError(f"{where} has no `path`. Write {{path: FILE, lang: en}}.")
-    given.check()
+    # DataFile does not check this itself, because jsonargparse would bury the message.
+    if (given.sample is not None and given.sample < 1) or not 0 <= given.weight < math.inf:
+        raise IsdgError(f"{where}: `sample` must be at least 1, and `weight` at least 0.")
     return replace(given, path=os.fspath(given.path))
 
 
-def _from_fields(fields: Mapping[Any, Any], where: str) -> DataFile:
-    types = get_type_hints(DataFile)
-    for key in fields:
-        if key not in types:
-            raise IsdgError(
-                f"{where}: a set has no option {quoted(str(key))}. It has {', '.join(types)}."
-            )
-    given = {key: value for key, value in fields.items() if value is not None}
-    typed = {key: _typed(key, value, types[key], where) for key, value in given.items()}
-    return DataFile(**{"path": "", **typed})
-
-
-def _typed(key: str, value: Any, hint: Any, where: str) -> Any:
-    """As the command line reads it, so `parser` may be a `class_path`."""
-    if key == "path" and _may_be_rows(value):
-        return value  # for `_data_file` to explain
+def _typed(key: Any, value: Any, where: str) -> Any:
+    """Check and convert a set's option as the command line does, which builds a `class_path`."""
+    if (hint := _OPTIONS.get(key)) is None:
+        raise IsdgError(
+            f"{where}: a set has no option {quoted(str(key))}. It has {', '.join(_OPTIONS)}."
+        )
+    if value is None or (key == "path" and _may_be_rows(value)):
+        return value  # for `_data_file` to drop or to explain
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if value is False and key in ("lang", "question_lang"):
@@ -203,7 +193,7 @@ def _typed(key: str, value: Any, hint: Any, where: str) -> Any:
 
 
 def file_names(paths: Sequence[str]) -> list[str]:
-    """Each file's name without its suffix. Where those clash, the folder's goes in front."""
+    """Name each file by its stem, with its folder in front where stems clash."""
     parts = [PureWindowsPath(SUFFIX.sub("", path.removeprefix("sample:"))).parts for path in paths]
     short = [_valid(path[-1:]).casefold() for path in parts]
     names: list[str] = []
@@ -217,5 +207,5 @@ def file_names(paths: Sequence[str]) -> list[str]:
 
 
 def _valid(parts: Sequence[str]) -> str:
-    """With room left for `-holdout` and a language."""
+    """Join parts into a valid name, which leaves room for `-holdout` and a language."""
     return re.sub(r"[^\w.+-]+", "-", "-".join(parts))[-70:].strip(".+-") or "set"

@@ -1,4 +1,4 @@
-"""The one DataModule."""
+"""`QADataModule`: the `data` section of a config, and the loaders that it gives a Trainer."""
 
 import gc
 import logging
@@ -7,27 +7,25 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
 import torch
 from pytorch_lightning import LightningDataModule
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from isdg.core.errors import IsdgError
 from isdg.core.yaml_text import parse_yaml
-from isdg.datamodules.batching import EvaluationBatches
+from isdg.datamodules.batching import EvaluationBatches, TrainingBatches
 from isdg.datamodules.class_paths import instance_of
 from isdg.datamodules.data_files import DataRows, SplitFiles, named_files
-from isdg.datamodules.loading import Item, WeightedWindows, Windows, make_loader
-from isdg.datamodules.model_inputs import ModelInputs
-from isdg.datamodules.preparing import PreparedSet, Preparer, describe
+from isdg.datamodules.loading import EvaluationSet, Item, make_loader
+from isdg.datamodules.model_inputs import UNTRAINED_HEAD, ModelInputs
+from isdg.datamodules.preparing import PreparedSet, Preparer
 from isdg.datamodules.selection import Selection
 from isdg.datamodules.splits import Splits
 from isdg.datamodules.trainer_internals import next_batch
-from isdg.datamodules.training_set import Schedule, TrainingSet, check_resumable
+from isdg.datamodules.training_set import TrainingSet, check_resumable
 from isdg.features.annotators import AnnotatorConfig, vector_files
 from isdg.models.settings import DataDefaults
 from isdg.parsing import Parser
-from isdg.parsing.choosing import AUTO
 from isdg.retrieval import RankerName
 from isdg.retrieval.embedding import DEFAULT_MODEL
 
@@ -42,36 +40,38 @@ class QADataModule(LightningDataModule):
     Args:
         train: A file to train on, a list of files, or files by name. Their questions are pooled.
             In Python, a Dataset, a DataFrame or a list of dicts may stand for any file.
-        val: Files to choose the best checkpoint on.
-        test: Files to score.
-        predict: Files to answer. They need no labels.
-        holdout: The share of the training passages to validate on instead.
+        val: The files whose score chooses the best checkpoint.
+        test: The files that `test` scores.
+        predict: The files that `predict` answers. They need no labels.
+        holdout: The share of the training passages that is held out for validation, such as 0.05.
         parser: `universal`, `stanza`, `stanza:PACKAGE`, `spacy`, `spacy:PIPELINE`, `conllu:PATH`,
-            `flat` or a `Parser`. By default the one that the model was trained with, else `auto`:
-            Stanza where it has a parser for a named language, and otherwise `universal`.
-        batch_size: Windows per process in a training step; under shared normalisation, questions.
-        eval_batch_size: Windows per process in evaluation.
-        num_workers: Processes that build batches.
-        parse_workers: Processes that parse.
-        ranker: Read only the paragraphs that it puts first. Files in XQA's format by default get
-            `linear` where question and documents are known to share a language, else `hybrid`;
-            other files are read whole.
-        train_paragraphs: How many of them to keep of a training question.
-        test_paragraphs: How many of any other.
-        paragraph_words: Paragraphs are merged and split to this length. By default as the model
-            was trained, else 400.
-        sampled_paragraphs: Under shared normalisation, those of a question that an epoch reads.
-        distant_supervision: Every occurrence of an answer is gold; for XQA's format, always.
-        hide_question: Replace each word of the question by the unknown token. `testing` covers
-            validation and prediction too.
-        tagger: Of entities: `spacy`, `spacy:PIPELINE`, `stanza` or `stanza:PACKAGE`. By default
-            as the model was trained, else `spacy`.
-        vectors: DocumentQA's word vectors: a file by language, or one file for all.
-        vocabulary: Use only this many first words of each of those files.
-        lang: The language of questions whose file, name and set give none.
-        embedding_model: For the rankers `embedding` and `hybrid`: a sentence-transformers model.
-        query_prompt: Goes before each question that it embeds; by default its own prompt.
-        document_prompt: The same for each sentence of a paragraph.
+            `flat` or a `Parser`. The default is the parser that the model was trained with, or else
+            `auto`, which takes Stanza if it has a parser for the language, and `universal` if not.
+        batch_size: The windows that each process reads in a training step. Under shared
+            normalisation it counts questions.
+        eval_batch_size: The windows that each process reads at a time in evaluation.
+        num_workers: The number of processes that build batches.
+        parse_workers: The number of processes that parse.
+        ranker: Rank each question's paragraphs with this, and read only the best. By default only
+            files in XQA's format are ranked: by `linear` if question and documents are known to
+            share a language, and otherwise by `hybrid`.
+        train_paragraphs: How many ranked paragraphs a training question keeps.
+        test_paragraphs: How many ranked paragraphs any other question keeps.
+        paragraph_words: Paragraphs are merged and split to this many words. The default is the
+            length that the model was trained with, or else 400.
+        sampled_paragraphs: How many of a question's paragraphs an epoch reads, under shared
+            normalisation.
+        distant_supervision: Count every occurrence of an answer as gold, as XQA files always do.
+        hide_question: When to replace each word of the question by the unknown token. `testing`
+            covers validation and prediction too.
+        tagger: The entity tagger: `spacy`, `spacy:PIPELINE`, `stanza` or `stanza:PACKAGE`. The
+            default is the tagger that the model was trained with, or else `spacy`.
+        vectors: DocumentQA's word vectors: a file for each language, or one file for all.
+        vocabulary: Use only this many words from the start of each file of vectors.
+        lang: The language of questions that get none from their file, its name or their set.
+        embedding_model: The sentence-transformers model of the rankers `embedding` and `hybrid`.
+        query_prompt: The text before each embedded question. The default is the embedding model's.
+        document_prompt: The text before each embedded sentence, with the same default.
     """
 
     def __init__(
@@ -143,16 +143,16 @@ class QADataModule(LightningDataModule):
         self._resumed: Mapping[str, Any] | None = None
 
     def connect(self, model: ModelInputs) -> None:
-        """A `QAModule` calls this when a Trainer brings the two together."""
+        """Take the model's tokeniser and settings. A `QAModule` calls this under a Trainer."""
         if model != self._connected:
             self._sets, self._training = {}, None
         self._connected = model
 
     def splits(self, names: Sequence[str]) -> Splits:
-        """The reader of these splits. What was not given is as the model was trained."""
+        """Make a reader for these splits. Settings that were not given come from the model."""
         featurizer, stored, unused = self._model.featurizer, self._model.defaults, DataDefaults()
         parser = self.parser or ("train" in names and self._training_parser())
-        if not parser:  # a stored name is checked before it is used, and only then
+        if not parser:  # `default_parser` may refuse a stored name, so call it only if needed
             files = (file for name in names for file in self.files[name].values())
             needed = featurizer.needs_parses and not all(file.parser for file in files)
             parser = stored.default_parser() if needed else unused.parser
@@ -172,22 +172,27 @@ class QADataModule(LightningDataModule):
         )
 
     def prepare(self, stage: str) -> None:
-        """Read, parse and featurise what `fit`, `validate`, `test` or `predict` needs, once."""
+        """Read, parse and featurise the sets of `fit`, `validate`, `test` or `predict`, once."""
         names = SPLITS[stage]
-        if stage != "fit":
-            self._model.check_trained()
+        if stage != "fit" and not self._model.has_trained_head:
+            raise IsdgError(UNTRAINED_HEAD)
         if not (self.files[names[0]] or (stage == "validate" and self.holdout)):
             raise IsdgError(
                 f"no {names[0]} data. Name a file in the config, or as --data.{names[0]} FILE."
             )
         if names[0] not in self._sets:
             self._prepare(names)
-        if stage == "fit" and self._resumed and self._training is not None:
-            check_resumable(self._resumed, self._training.state(self._schedule))
+        if stage == "fit" and self._resumed:
+            check_resumable(self._resumed, self._fit_state())
 
     def setup(self, stage: str) -> None:
-        """Each process builds its own rows in memory, and all must have built the same."""
-        if self.trainer is None or self.trainer.world_size == 1:
+        """Refuse settings that the loaders cannot serve, and rows that differ among processes."""
+        if stage == "fit" and getattr(self.trainer, "overfit_batches", 0):
+            raise IsdgError(
+                "trainer.overfit_batches is not supported. To train on the same few questions in "
+                "every epoch, give the training set a `sample`, as in {path: FILE, sample: 32}."
+            )
+        if self.trainer is None or self._processes == 1:
             return
         strategy = self.trainer.strategy
         for split in ("train", "val") if stage == "validate" and self.holdout else SPLITS[stage]:
@@ -202,7 +207,14 @@ class QADataModule(LightningDataModule):
     def train_dataloader(self) -> DataLoader[Item]:
         self.prepare("fit")
         assert self._training is not None
-        batches = self._training.batches(self._schedule, rank=self._rank)
+        batches = TrainingBatches(
+            self._training.lengths,
+            self.batch_size,
+            seed=self._seed,
+            rank=self._rank,
+            processes=self._processes,
+            plan=self._training.plan,
+        )
         if self._resumed:
             batches.resume(self._resumed["epoch"], self._resumed["batch"])
         return self._loader(self._training, batches)
@@ -218,11 +230,11 @@ class QADataModule(LightningDataModule):
         return self._evaluation_loaders("predict")
 
     def state_dict(self) -> dict[str, Any]:
-        """Where training goes on from, and with what."""
+        """Return the next batch's position, and what must stay the same for the fit to resume."""
         if self.trainer is None or self._training is None:
             return {}
         epoch, batch = next_batch(self.trainer)
-        return {"epoch": epoch, "batch": batch, **self._training.state(self._schedule)}
+        return {"epoch": epoch, "batch": batch, **self._fit_state()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         self._resumed = state_dict
@@ -233,31 +245,31 @@ class QADataModule(LightningDataModule):
     def on_exception(self, exception: BaseException) -> None:
         self._resumed = None
 
+    def _fit_state(self) -> dict[str, Any]:
+        assert self._training is not None
+        accumulation = self.trainer.accumulate_grad_batches if self.trainer else 1
+        layout = [*self._training.layout, self.batch_size, self._processes, accumulation]
+        return {"seed": self._seed, "layout": layout, "digests": self._training.digests}
+
     def _prepare(self, names: Sequence[str]) -> None:
         model, splits, reports = self._model, self.splits(names), self._rank == 0
+        preparer = Preparer(model.featurizer, workers=self.parse_workers, device=self._device)
         # Read every file before parsing any, so that a fault in the last is not hours away.
-        wanted = {split: splits.read(split) for split in names}
+        wanted = splits.read_all(names, preparer)
         compared = ("val", "test") if "train" in names else names
         for line in splits.overlaps(compared) if reports else ():
             log.warning(line)
-        preparer = Preparer(model.featurizer, workers=self.parse_workers, device=self._device)
-        parser = splits.annotators.parser
-        if parser == AUTO and "train" in wanted:
-            parser = preparer.parser_of(wanted["train"])
-            wanted = {
-                split: [one.with_default_parser(parser) for one in sets]
-                for split, sets in wanted.items()
-            }
         prepared = {split: list(map(preparer.prepare, sets)) for split, sets in wanted.items()}
         for split, parts in prepared.items() if reports else ():
             for part in parts:
-                log.info(describe(part, split, model.decoder, shared=model.shares_softmax))
+                log.info(part.describe(split, model))
         if "train" in prepared:
-            defaults = DataDefaults.of(parser, splits.annotators.tagger, splits.selection.words)
+            used = splits.annotators
+            defaults = DataDefaults.of(used.parser, used.tagger, splits.selection.words)
             self._training = TrainingSet(
                 prepared["train"], wanted["val"], model, defaults, self.sampled_paragraphs
             )
-            prepared["train"] = []  # training needs the windows alone, so the text is let go
+            prepared["train"] = []  # training needs only the windows, so free the text
         self._sets |= prepared
         del preparer
         if torch.cuda.is_initialized():
@@ -265,7 +277,7 @@ class QADataModule(LightningDataModule):
             torch.cuda.empty_cache()
 
     def _training_parser(self) -> str | Parser | None:
-        """The one that every training file names for itself, if it can parse other text too."""
+        """Return the parser that all training files name, if it can parse other text too."""
         first, *others = [file.parser for file in self.files["train"].values()] or [None]
         alike = all(
             one == first if isinstance(one, str) else type(one) is type(first) for one in others
@@ -276,22 +288,23 @@ class QADataModule(LightningDataModule):
         self.prepare(stage)
         loaders = []
         for part in self._sets[SPLITS[stage][-1]]:
-            share = WeightedWindows(part.store, np.arange(len(part.store)))
-            collator = self._model.architecture.collator(part.vectors)
+            dataset = EvaluationSet(part.store, self._model.architecture.collator(part.vectors))
             batches = EvaluationBatches(
-                part, self.eval_batch_size, rank=self._rank, processes=self._schedule.processes
+                part, self.eval_batch_size, rank=self._rank, processes=self._processes
             )
-            loaders.append(self._loader(Windows([share], collator, by_question=False), batches))
+            loaders.append(self._loader(dataset, batches))
         return loaders
 
-    def _loader(self, windows: Windows, batches: Iterable[list[int]]) -> DataLoader[Item]:
+    def _loader(self, dataset: Dataset[Item], batches: Iterable[list[int]]) -> DataLoader[Item]:
         pinned = self._device not in (None, "cpu")
-        return make_loader(windows, batches, workers=self.num_workers, pin_memory=pinned)
+        return make_loader(dataset, batches, workers=self.num_workers, pin_memory=pinned)
 
     @property
     def _model(self) -> ModelInputs:
         if self._connected is None:
-            raise IsdgError("this DataModule has no model yet. Pass both to a Trainer's method.")
+            raise IsdgError(
+                "this DataModule has no model yet. Pass it and a QAModule to a Trainer."
+            )
         return self._connected
 
     @property
@@ -306,10 +319,10 @@ class QADataModule(LightningDataModule):
         return str(device) if device.type == "cuda" else "cpu"
 
     @property
-    def _schedule(self) -> Schedule:
-        """With the seed of `seed_everything`, else that of the run that is resumed."""
-        seed = os.environ.get("PL_GLOBAL_SEED", self._resumed["seed"] if self._resumed else 0)
-        if (trainer := self.trainer) is None:
-            return Schedule(int(seed), self.batch_size)
-        shares = trainer.world_size, trainer.accumulate_grad_batches
-        return Schedule(int(seed), self.batch_size, *shares)
+    def _processes(self) -> int:
+        return self.trainer.world_size if self.trainer else 1
+
+    @property
+    def _seed(self) -> int:
+        """The seed of `seed_everything`, or else the seed of the fit that is resumed."""
+        return int(os.environ.get("PL_GLOBAL_SEED", self._resumed["seed"] if self._resumed else 0))

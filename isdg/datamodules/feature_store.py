@@ -17,7 +17,7 @@ from isdg.graph.edges import LINK
 from isdg.graph.nodes import Records
 
 FORMAT = 5
-"""Part of every cache key: raise it whenever the same input would give other features."""
+"""Every cache key includes this. Raise it whenever the same input would give other features."""
 
 _LABELS = ("example", "context", "null", "first", "last")
 _RAGGED = {"tokens": TOKEN, "links": LINK, "spelling": np.dtype(np.uint8)}
@@ -55,8 +55,7 @@ class FeatureStore:
 
     @property
     def counts(self) -> dict[str, int]:
-        counts: dict[str, int] = self._manifest()["counts"]
-        return counts
+        return self._manifest()["counts"]
 
     def windows_of(self, example: int) -> range:
         return range(*self._examples.searchsorted([example, example + 1]))
@@ -68,7 +67,7 @@ class FeatureStore:
             return False
 
     def write(self, windows: Iterable[Window], counts: Mapping[str, int]) -> None:
-        """Store `windows`, then `counts`, which may grow while they are being made."""
+        """Store the windows. `counts` is read afterwards, since making the windows adds to it."""
         if self.folder.exists() and not self.is_whole():
             shutil.rmtree(self.folder, ignore_errors=True)
         try:

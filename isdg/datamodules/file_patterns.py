@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def expanded(files: Mapping[str, DataFile]) -> dict[str, DataFile]:
-    """Each new set is named `NAME-xx` by its language, or else by its file."""
+    """Replace folders and patterns by sets named `NAME-xx`, after their language or their file."""
     sets = []
     for name, file in files.items():
         if isinstance(file, DataRows) or (paths := _matches(file)) is None:
@@ -34,7 +34,7 @@ def expanded(files: Mapping[str, DataFile]) -> dict[str, DataFile]:
 
 
 def _matches(file: DataFile) -> list[Path] | None:
-    """None for a path that is one corpus, as a folder in XQA's format is."""
+    """List the files of a folder or pattern. Return None for one file, or for an XQA folder."""
     path = locate(file.path)
     if path.is_dir():
         if any(map(xqa.splits_in, (path, *path.iterdir()))):
@@ -50,13 +50,13 @@ def _matches(file: DataFile) -> list[Path] | None:
         return _with_questions(paths, file)
     which = "in that language " if found else ""
     raise IsdgError(
-        f"{printable(file.path)}: no file of questions {which}is there. Check the path; "
+        f"{printable(file.path)}: no file of questions {which}was found. Check the path; "
         "`isdg download` fetches the public data sets."
     )
 
 
 def _with_questions(paths: list[Path], file: DataFile) -> list[Path]:
-    """Skip files such as `dataset_info.json`. If none has questions, reading the first says why."""
+    """Skip files such as `dataset_info.json`. If all are such, reading them gives the error."""
 
     def is_corpus(path: Path) -> bool:
         is_streamed = path.is_dir() or xqa.find_split(path) or tydi.is_tydi(path)
@@ -79,7 +79,7 @@ def _is_documents_half(path: Path) -> bool:
 
 
 def _languages(path: Path) -> tuple[str | None, str | None]:
-    """Of the contexts and of the questions, as far as the path tells."""
+    """Return the languages of the contexts and of the questions, as far as the path tells."""
     context, question = named_languages(path)
     context = context or folder_language(path)
     return context, question or context

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from isdg.core.errors import IsdgError
 from isdg.features.windows import Featurizer
 from isdg.graph.edge_types import EdgeType
 from isdg.models.architectures import Architecture
@@ -12,14 +11,14 @@ from isdg.models.settings import DataDefaults
 
 UNTRAINED_HEAD = (
     "the span head is untrained, so its answers would be random. Give a checkpoint, such as "
-    "--ckpt_path best, or a backbone that answers questions (its head is kept unless "
-    "model.encoder.fusion is `replace`)."
+    "--ckpt_path best, or a backbone that already answers questions. Such a backbone keeps its "
+    "head unless model.encoder.fusion is `replace`."
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelInputs:
-    """defaults: what the model was trained with, for the settings that the data leaves open"""
+    """`defaults` are the model's own training settings, which apply where the user gives none."""
 
     architecture: Architecture
     edge_types: Sequence[EdgeType]
@@ -31,8 +30,3 @@ class ModelInputs:
     @property
     def featurizer(self) -> Featurizer:
         return self.architecture.featurizer(self.edge_types)
-
-    def check_trained(self) -> None:
-        """Scores of a head with random weights would pass for a result."""
-        if not self.has_trained_head:
-            raise IsdgError(UNTRAINED_HEAD)

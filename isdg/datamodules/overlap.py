@@ -1,4 +1,4 @@
-"""What files have in common: the same passage, or a question and its translation under one id."""
+"""Finding what files share: the same passage, or a question and its translation under one id."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ _COUNTER = re.compile(r"(?<!\d)\d{1,9}(?!\d)")
 
 
 class QuestionKey(NamedTuple):
-    """passage: a digest of the question's contexts; text: one that ignores their white space"""
+    """A question's id, and two hashes of its contexts. `text` ignores their white space."""
 
     id: str
     passage: str
@@ -22,14 +22,14 @@ class QuestionKey(NamedTuple):
 
 
 def held_out(files: Mapping[str, Sequence[QuestionKey]], share: float) -> set[str]:
-    """The passages to validate on: about `share` of each file's, and their copies in the others.
+    """Hold out about `share` of each file's passages, along with their copies in other files.
 
-    They are the same in every run, whatever the order of the files and their questions.
+    The choice is the same in every run, whatever the order of the files and their questions.
     """
     group_of = _groups(list(files.values()))
     groups = {name: sorted({group_of[key.passage] for key in keys}) for name, keys in files.items()}
     is_held: dict[str, bool] = {}
-    # Small files first, or a large one that includes them could leave them nothing.
+    # Small files go first, or a large file that includes one could hold out all or none of it.
     for name, own in sorted(groups.items(), key=lambda item: (len(item[1]), item[1])):
         if len(own) < 2:
             raise IsdgError(
@@ -46,7 +46,7 @@ def held_out(files: Mapping[str, Sequence[QuestionKey]], share: float) -> set[st
 def seen_in_training(
     keys: Sequence[QuestionKey], training: Iterable[Sequence[QuestionKey]]
 ) -> list[str]:
-    """The ids of the questions whose passage is in a training file, or whose id is."""
+    """Return the ids of the questions whose passage or id is also in a training file."""
     own = {key.id for key in keys}
     texts: set[str] = set()
     ids: set[str] = set()
@@ -58,7 +58,7 @@ def seen_in_training(
 
 
 def _groups(files: Sequence[Sequence[QuestionKey]]) -> dict[str, str]:
-    """For each passage, the first of those that must stay on its side of the holdout."""
+    """Map each passage to one name for its group of copies and translations."""
     joined = UnionFind(key.passage for keys in files for key in keys)
     for one, other in combinations(files, 2):
         by_text = {key.text: key.passage for key in one}
@@ -74,12 +74,12 @@ def _groups(files: Sequence[Sequence[QuestionKey]]) -> dict[str, str]:
 
 
 def _are_row_numbers(ids: Collection[str]) -> bool:
-    """Such as 17 or q17, which unrelated files share too."""
+    """Whether the ids only count rows, as 17 or q17 do. Unrelated files share such ids too."""
     return len({_COUNTER.sub("", id_) for id_ in ids}) <= 1
 
 
 def _form_chains(links: Collection[tuple[str, str]]) -> bool:
-    """Translated files divide their questions into passages alike, and unrelated ones do not."""
+    """Whether shared ids chain many passages together. In translations they join only pairs."""
     joined = UnionFind()
     for pair in links:
         joined.union(*pair)

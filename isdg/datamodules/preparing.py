@@ -1,4 +1,4 @@
-"""Parsing and featurising a set of questions, each through its cache."""
+"""Turning a set of questions into windows, through the caches of parses and of features."""
 
 import hashlib
 from collections import Counter
@@ -14,6 +14,7 @@ from isdg.core.files import cache_folder
 from isdg.core.reading import errors_in_file
 from isdg.core.schema import Example
 from isdg.datamodules.feature_store import FORMAT, FeatureStore
+from isdg.datamodules.model_inputs import ModelInputs
 from isdg.datamodules.sets import QuestionSet, some_ids
 from isdg.evaluation.scoring import score_answer
 from isdg.features.preprocessing import Preprocessor, languages
@@ -39,7 +40,7 @@ class PreparedSet:
         return [self.store[index] for index in self.store.windows_of(example)]
 
     def trainable(self, *, unanswerable: bool = True) -> Ints:
-        """The windows to train on: not those of a question whose answer no window holds."""
+        """Return the windows to train on. A question whose answer is in no window has none."""
         lost = self._lost if unanswerable else ~self._answered
         return np.flatnonzero(~lost[self.store.rows["example"]])
 
@@ -53,7 +54,7 @@ class PreparedSet:
         }
 
     def oracle(self, decoder: Decoder = _ANY_SPAN) -> dict[str, float]:
-        """The best scores that these subtokens allow, under a decoder's rules."""
+        """Return the best scores that any model could reach under the decoder's rules."""
         if decoder not in self._oracles:
             scorer, best = self.questions.scorer, []
             for index, example in enumerate(self.questions.examples):
@@ -65,10 +66,26 @@ class PreparedSet:
             self._oracles[decoder] = {"exact_match": float(exact_match), "f1": float(f1)}
         return self._oracles[decoder]
 
-    @cached_property
-    def lost_ids(self) -> list[str]:
-        """Of the questions whose answer no window holds."""
-        return [self.questions.examples[index].id for index in np.flatnonzero(self._lost).tolist()]
+    def describe(self, split: str, model: ModelInputs) -> str:
+        """Say in one line how large the set is, and what was cut, repaired or dropped."""
+        counts, examples = self.counts(), self.questions.examples
+        facts = [f"{len(examples)} questions", f"{counts.pop('windows')} windows"]
+        if words := counts.pop("words", 0):
+            facts.append(f"vectors for {counts.pop('words_with_vector') / words:.1%} of the words")
+        counts["unanswerable"] = sum(one.unanswerable for one in examples)
+        fates = {}
+        if split == "train":
+            fate = "dropped" if model.shares_softmax else "the model learns to abstain on them"
+            fates = {"answers_in_no_window": " (dropped)", "unanswerable": f" ({fate})"}
+        for name, count in counts.items():
+            if count:
+                facts.append(f"{name.replace('_', ' ')}: {count}{fates.get(name, '')}")
+        if split in ("val", "test"):
+            facts.append(f"oracle EM {self.oracle(model.decoder)['exact_match']:.1f}")
+        line = f"{split} {self.questions.name}: {', '.join(facts)}"
+        if split == "train" and (lost := np.flatnonzero(self._lost).tolist()):
+            line += f". In no window: {some_ids(examples[index].id for index in lost)}"
+        return line
 
     @cached_property
     def _answered(self) -> np.ndarray:
@@ -80,31 +97,9 @@ class PreparedSet:
 
     @cached_property
     def _lost(self) -> np.ndarray:
-        return (
-            np.array([bool(one.answers) for one in self.questions.examples], bool) & ~self._answered
-        )
-
-
-def describe(part: PreparedSet, split: str, decoder: Decoder, *, shared: bool = False) -> str:
-    """One line on what was cut, repaired or dropped. shared: under shared normalisation"""
-    counts, examples = part.counts(), part.questions.examples
-    facts = [f"{len(examples)} questions", f"{counts.pop('windows')} windows"]
-    if words := counts.pop("words", 0):
-        facts.append(f"vectors for {counts.pop('words_with_vector') / words:.1%} of the words")
-    counts["unanswerable"] = sum(one.unanswerable for one in examples)
-    fates = {}
-    if split == "train":
-        fates["answers_in_no_window"] = " (dropped)"
-        fates["unanswerable"] = " (dropped)" if shared else " (the model learns to abstain on them)"
-    for name, count in counts.items():
-        if count:
-            facts.append(f"{name.replace('_', ' ')}: {count}{fates.get(name, '')}")
-    if split in ("val", "test"):
-        facts.append(f"oracle EM {part.oracle(decoder)['exact_match']:.1f}")
-    line = f"{split} {part.questions.name}: {', '.join(facts)}"
-    if split == "train" and part.lost_ids:
-        line += f". In no window: {some_ids(part.lost_ids)}"
-    return line
+        """(questions,) whether the question has an answer that no window shows"""
+        has_answer = np.array([bool(one.answers) for one in self.questions.examples], bool)
+        return has_answer & ~self._answered
 
 
 class Preparer:
@@ -115,38 +110,34 @@ class Preparer:
     ) -> None:
         self._preprocessor = Preprocessor(featurizer, workers=workers, device=device)
 
-    def parser_of(self, sets: Iterable[QuestionSet]) -> str:
-        """What a model that trains on these with the default parser is to go on using."""
+    def auto_is_universal(self, sets: Iterable[QuestionSet]) -> bool:
+        """Whether the parser `auto` chooses `universal` for every language of these sets."""
         if not self._preprocessor.featurizer.needs_parses:
-            return AUTO
-        langs = set().union(
-            *(languages(one.examples) for one in sets if one.annotators.parser == AUTO)
-        )
-        chosen = set(map(self._preprocessor.default_parser, langs))
-        return "universal" if chosen == {"universal"} else AUTO
+            return False
+        langs = languages(x for one in sets if one.annotators.parser == AUTO for x in one.examples)
+        return set(map(self._preprocessor.default_parser, langs)) == {"universal"}
 
     def prepare(self, questions: QuestionSet) -> PreparedSet:
         examples, annotators = questions.examples, questions.annotators
         with errors_in_file(Path(questions.path)):
             langs = languages(examples)
             identity = self._preprocessor.identity(langs, annotators)
-        key = digest([FORMAT, content_digest(examples), identity])[:32]
-        store = FeatureStore(cache_folder() / "features" / key)
-        if not store.is_whole():
-            counts = Counter(questions_cut=0, unknown_relations=0)
-            with errors_in_file(Path(questions.path)):
+            key = digest([FORMAT, content_digest(examples), identity])[:32]
+            store = FeatureStore(cache_folder() / "features" / key)
+            if not store.is_whole():
+                counts = Counter(questions_cut=0, unknown_relations=0)
                 store.write(self._preprocessor.windows(examples, annotators, counts), counts)
         vectors = self._preprocessor.vectors(langs, annotators)
         return PreparedSet(questions, store, tuple(vectors.values()))
 
     def parse_shard(self, questions: QuestionSet, shard: tuple[int, int]) -> int:
-        """Parse one share of the texts into the cache. Returns how many were missing."""
+        """Parse one share of the texts into the cache, and return how many the cache lacked."""
         with errors_in_file(Path(questions.path)):
             return self._preprocessor.parse_shard(questions.examples, questions.annotators, shard)
 
 
 def content_digest(examples: Iterable[Example]) -> str:
-    """Of all that a model is shown of them, in their order."""
+    """Hash everything that a model sees of the examples, in their order."""
     content = hashlib.sha256()
     for one in examples:
         golds = [(gold.text, gold.start, gold.context) for gold in one.targets]

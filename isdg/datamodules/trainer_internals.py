@@ -1,4 +1,4 @@
-"""All that isdg uses of Lightning's insides, which may change in any minor release."""
+"""Every use of Lightning's private names, which may change in any minor release."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,13 +9,13 @@ from pytorch_lightning.strategies import DDPStrategy
 
 
 def batches_done(trainer: Trainer) -> int:
-    """In the current epoch."""
+    """Count the batches that the current epoch has finished."""
     batches: Any = trainer.fit_loop.epoch_loop.batch_progress.current
     return batches.processed
 
 
 def next_batch(trainer: Trainer) -> tuple[int, int]:
-    """The epoch and the batch that training goes on with."""
+    """Return the epoch and the batch at which a resumed fit would start."""
     epochs: Any = trainer.fit_loop.epoch_progress.current
     if (done := batches_done(trainer)) >= trainer.num_training_batches:
         return epochs.started, 0
@@ -28,7 +28,7 @@ def validation_is_due(trainer: Trainer) -> bool:
 
 
 def stop_polling_for_sigterm(trainer: Trainer) -> None:
-    """To share that news among processes, Lightning waits for the GPU before every batch."""
+    """Lightning's check for SIGTERM among processes waits for the GPU before every batch."""
     trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor = lambda: None  # type: ignore[method-assign]
 
 
@@ -38,7 +38,7 @@ def stop_training_workers(trainer: Trainer) -> None:
 
 
 def limit_epochs(trainer: Trainer, epochs: int) -> None:
-    """Unless the Trainer was given a length."""
+    """Set `max_epochs`, unless the user has set it or `max_steps`."""
     if trainer.max_epochs is None and trainer.max_steps < 0:
         trainer.fit_loop.max_epochs = epochs
 
@@ -50,12 +50,12 @@ def allow_unused_parameters(trainer: Trainer) -> None:
 
 
 def return_from_predict(trainer: Trainer, results: Iterable[Iterable[Any]]) -> None:
-    """In place of the batches' outputs. results: those of each loader"""
+    """Make `Trainer.predict` return these results, one list a loader, and not the logits."""
     if (loop := trainer.predict_loop).return_predictions:
         lists = [list(part) for part in results]
         loop.predictions[:] = lists[0] if len(lists) == 1 else lists
 
 
 def drop_anonymous_option(logger: WandbLogger) -> None:
-    """Lightning always passes it, and W&B warns that it is gone."""
+    """Lightning always passes `anonymous`, and W&B warns that the option was removed."""
     logger._wandb_init.pop("anonymous", None)

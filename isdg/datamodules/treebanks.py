@@ -27,11 +27,12 @@ _ENCODED_AT_ONCE = 20_000
 
 
 class LabelledPassage(NamedTuple):
-    """
+    """A passage of a treebank, with the encoder's states and the gold labels.
+
     states:     (subtokens, layers, width), on disk
     characters: (characters, 6) the subtoken that holds each, its four features and its boundary
     words:      (words, 5) first and last character, UPOS, head within the sentence, and relation
-    sentences:  how many words each has
+    sentences:  the number of words in each sentence
     """
 
     states: NDArray[np.float16]
@@ -41,7 +42,7 @@ class LabelledPassage(NamedTuple):
 
 
 class TreebankBatch(NamedTuple):
-    """Passages end to end. The last four are the labels: one for each character, or each word."""
+    """Passages joined end to end. The last four fields are the labels of characters or words."""
 
     states: Tensor
     holders: Tensor
@@ -108,7 +109,7 @@ def _labelled(
 
 
 class TreebankBatches:
-    """Passages of like length go together, in other groups and another order at every pass."""
+    """Batches of passages of similar length, which are regrouped and shuffled in every epoch."""
 
     def __init__(self, passages: Sequence[LabelledPassage], seed: int) -> None:
         self._passages, self._random = passages, random.Random(seed)

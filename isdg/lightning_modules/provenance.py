@@ -1,4 +1,4 @@
-"""What tells one fit from another. Checkpoints and results keep it, and `compare` reads it."""
+"""The `training` record that identifies a fit. Checkpoints and results keep it for `compare`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,12 +18,12 @@ _DIGITS = 16
 def training_record(
     trainer: Trainer, data: TrainingSet, batches: TrainingBatches, settings: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Fits that differ only in their seed agree in all else, whatever their paths and devices."""
+    """Describe a fit. The record depends on neither paths nor devices."""
     limit = trainer.limit_train_batches  # a count, or a share
     whole_epochs = trainer.max_steps < 0 and isinstance(limit, float) and limit == 1
     return {
         "seed": batches.seed,
-        "data": data.digest[:_DIGITS],
+        "data": digest([data.digests, data.layout])[:_DIGITS],
         "questions": data.questions_digest[:_DIGITS],
         "model": model_digest(settings),
         "parser": " and ".join(data.parsers),
@@ -36,7 +36,7 @@ def training_record(
 
 
 def model_digest(settings: Mapping[str, Any]) -> str:
-    """Without what is off by default, so that a later release's new settings leave it alone."""
+    """Hash the settings but for options left off, so that a new option changes no old hash."""
     kept = {**settings, "backbone": without_path(settings["backbone"])}
     for name, kind in STORED_GROUPS.items():
         off = [(key, value) for key, value in vars(kind()).items() if not value]
@@ -45,5 +45,5 @@ def model_digest(settings: Mapping[str, Any]) -> str:
 
 
 def origin_digest(record: Mapping[str, Any]) -> str:
-    """How a fit's record names the fit whose weights it started from."""
+    """Hash a fit's record, as the `started_from` of later fits that begin with its weights."""
     return digest({**record, "seed": None})[:_DIGITS]

@@ -12,6 +12,7 @@ from isdg.parsing.flat import FlatParser
 from tests.support.builders import number_rows, write_squad
 from tests.support.probes import Audit, probe
 from tests.support.project import predictions, results, sets
+from tests.support.toy_head import save_head
 from tests.support.toy_stanza import toy_stanza  # noqa: F401
 
 lengths = st.lists(st.integers(5, 384), min_size=1, max_size=90).map(np.array)
@@ -167,6 +168,23 @@ def test_prepare_leaves_fit_nothing_to_do_and_the_input_untouched(project, monke
     project.run("fit")
     assert project.data.read_bytes() == before
     assert "I/N" in project.refusal("prepare", "--shard=3/2")
+
+
+def test_prepare_chooses_fits_parser(project, backbone, cache, toy_stanza, monkeypatch):  # noqa: F811
+    """Stanza has Spanish, but a model that trains on `universal` validates with it too."""
+    monkeypatch.setenv("STANZA_RESOURCES_DIR", str(toy_stanza))
+    head = save_head(project.folder / "head", backbone)
+    monkeypatch.setattr("isdg.parsing.universal.SHIPPED", head)
+    swahili, spanish = (sets(x={"path": project.data, "lang": lang}) for lang in ("sw", "es"))
+    options = [f"--data.train={swahili}", f"--data.val={spanish}", "--data.parser=null"]
+    project.run("prepare", *options, "--data.test=null", "--data.predict=null")
+    prepared = set(cache.glob("features/*"))
+    project.run("fit", *options, "--trainer.max_steps=1")
+    assert set(cache.glob("features/*")) == prepared
+
+
+def test_overfit_batches_is_refused_with_a_remedy(project):
+    assert "`sample`" in project.refusal("fit", "--trainer.overfit_batches=2")
 
 
 @pytest.mark.parametrize("victim", ["tokens.bin", "rows.bin", "manifest.json"])

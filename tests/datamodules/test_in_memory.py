@@ -14,8 +14,8 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from isdg import IsdgError, QADataModule, QAModule
 from isdg.datamodules.data_files import DataFile, named_files
 from isdg.datamodules.file_patterns import expanded
-from isdg.datamodules.selection import OpenFile, Selection
-from isdg.datamodules.sets import QuestionSet
+from isdg.datamodules.selection import Selection
+from isdg.datamodules.sets import OpenFile, QuestionSet
 from tests.support.builders import number_rows
 
 
@@ -91,7 +91,7 @@ def test_every_way_to_name_sets_and_give_options():
 )
 def test_faulty_rows_are_explained(given, message):
     with pytest.raises(IsdgError, match=message):
-        opened(given)
+        list(opened(given))
 
 
 def test_selected_paragraphs_are_cached_by_content(cache):

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from isdg.config import EncoderConfig, InputConfig
 from isdg.core.schema import Example, Gold
-from isdg.datamodules.batching import TrainingBatches
-from isdg.datamodules.sampling import EpochPlan, Paragraphs
+from isdg.datamodules.batching import EpochPlan, Paragraphs, TrainingBatches
 from isdg.datamodules.selection import Selection
 from isdg.features.batching import Collator
 from isdg.features.subword_windows import SubwordFeaturizer
@@ -106,7 +105,7 @@ def test_a_question_gets_two_whole_paragraphs_one_with_an_answer_the_best_most_o
         np.array([0, 0, 1, 0, 1, 1], bool),
     )
     random = np.random.default_rng(0)
-    draws = Counter(tuple(paragraphs.draw(2, random).tolist()) for _ in range(3000))
+    draws = Counter(tuple(np.concatenate(paragraphs.draw(2, random)).tolist()) for _ in range(3000))
     # By the weights 1, 1/2, 1/3 and 1/4, paragraph 1 is the one with the answer 2/3 of the time.
     expected = {
         (0, 1, 2, 5): 2 / 3 * 12 / 19,
