@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "name",
         metavar="NAME",
         choices=[*BASELINES, "all"],
-        help=f"{', '.join(BASELINES)}, or all of them from one pass of the tagger: all",
+        help=f"{', '.join(BASELINES)}, or `all` to score each in one pass of the tagger",
     )
     parser.add_argument("file", metavar="FILE", help="a data file with answers")
     options.add_corpus(parser)
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--tagger", default="spacy", help="spacy (default), spacy:PIPELINE, stanza, stanza:PACKAGE"
     )
     parser.add_argument("--scorer", choices=get_args(ScorerName), help="default: the corpus's own")
-    parser.add_argument("--seed", type=int, default=0, help="for random-entity (default: 0)")
+    parser.add_argument("--seed", type=int, default=0, help="random-entity's seed (default: 0)")
     parser.add_argument(
         "--predictions",
         metavar="OUT",
@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _count_scorable(corpus: CorpusStream, scorer: ScorerName) -> int:
-    """Reading is quick beside tagging, so a pass of its own finds a late fault early."""
+    """Read the whole file once before the slow tagging, so that a late fault shows early."""
     count = 0
     for example in corpus:
         check_scorer(scorer, example.lang)

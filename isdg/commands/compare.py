@@ -11,21 +11,6 @@ from isdg.evaluation.comparing.comparison import Gain, Row, compare
 from isdg.evaluation.comparing.groups import Group
 from isdg.evaluation.tables import Style, table
 
-_HEADER = (
-    "Set",
-    "Scorer",
-    "Group",
-    "Runs",
-    "F1",
-    "EM",
-    "F1 difference",
-    "95% interval",
-    "Control",
-    "Over control",
-    "95% interval",
-    "Paper's F1",
-)
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -59,29 +44,31 @@ def run(args: argparse.Namespace) -> None:
 
 
 def gain_cells(gain: Gain | None) -> tuple[str, str]:
-    """The difference and its interval."""
+    """Format a difference and its interval."""
     if gain is None:
         return "", ""
     return f"{gain.f1:+.1f}", "{:+.1f} to {:+.1f}".format(*gain.interval) if gain.interval else ""
 
 
 def _table(rows: Sequence[Row], style: Style) -> str:
-    """Without the columns of figures that have nothing to show."""
-    lines = [
-        (
-            row.sets,
-            ", ".join(row.scorers),
-            row.group,
-            str(row.runs),
-            f"{row.f1:.1f}" + ("" if row.spread is None else f" ± {row.spread:.1f}"),
-            f"{row.exact_match:.1f}",
-            *gain_cells(row.gain),
-            row.from_syntax.over if row.from_syntax else "",
-            *gain_cells(row.from_syntax),
-            "" if row.paper is None else f"{row.paper:.1f}",
-        )
-        for row in rows
+    """Make the table, without the columns that would be empty."""
+    columns = [
+        ("Set", [row.sets for row in rows]),
+        ("Scorer", [", ".join(row.scorers) for row in rows]),
+        ("Group", [row.group for row in rows]),
+        ("Runs", [str(row.runs) for row in rows]),
+        ("F1", [f"{row.f1:.1f}{_figure(row.spread, ' ± ')}" for row in rows]),
+        ("EM", [f"{row.exact_match:.1f}" for row in rows]),
+        ("F1 difference", [gain_cells(row.gain)[0] for row in rows]),
+        ("95% interval", [gain_cells(row.gain)[1] for row in rows]),
+        ("Control", [row.from_syntax.over if row.from_syntax else "" for row in rows]),
+        ("Over control", [gain_cells(row.from_syntax)[0] for row in rows]),
+        ("95% interval", [gain_cells(row.from_syntax)[1] for row in rows]),
+        ("Paper's F1", [_figure(row.paper) for row in rows]),
     ]
-    columns = [column for column in zip(_HEADER, *lines, strict=True) if any(column[1:])]
-    header, *body = zip(*columns, strict=True)
+    header, *body = zip(*([title, *cells] for title, cells in columns if any(cells)), strict=True)
     return table(header, body, style, labels=3)
+
+
+def _figure(value: float | None, prefix: str = "") -> str:
+    return "" if value is None else f"{prefix}{value:.1f}"

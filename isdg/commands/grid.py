@@ -33,7 +33,7 @@ class Cell:
         return any(self.folder.glob("*-test/results.json"))
 
     def check(self) -> None:
-        """What was run with other flags must not pass for this cell."""
+        """Refuse a cell that was finished with other flags."""
         for record in self.folder.glob(f"*-test/{_FLAGS}"):
             if record.read_text("utf-8") != self._flags:
                 raise IsdgError(
@@ -49,35 +49,35 @@ class Cell:
     def run(self) -> None:
         for command, checkpoint in (("fit", "last"), ("test", "best")):
             if status := _call([command, *self.options, f"--ckpt_path={checkpoint}"]):
-                log.warning("The grid stopped at %s. Run it again to go on.", self.folder)
+                log.warning("The grid stopped at %s. Run it again to resume.", self.folder)
                 raise SystemExit(status if status > 0 else 128 - status)
         write_text(max(self.folder.glob("*-test")) / _FLAGS, self._flags)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="GRID", help="YAML with root, seeds, options and variants")
-    parser.add_argument("--index", type=int, help="run only this cell, counted from 0")
-    parser.add_argument("--list", action="store_true", help="show the cells, and run nothing")
+    parser.add_argument("--index", type=int, help="start only this run, as --list numbers it")
+    parser.add_argument(
+        "--list", action="store_true", help="number the runs from 0, and start none"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     cells = dict(enumerate(read_grid(Path(locate_config(args.file)))))
     if args.index is not None:
         if args.index not in cells:
-            raise IsdgError(f"{args.file} has no cell {args.index}. Give 0 to {len(cells) - 1}.")
+            raise IsdgError(f"{args.file} has no run {args.index}. Give 0 to {len(cells) - 1}.")
         cells = {args.index: cells[args.index]}
     for index, cell in cells.items():
         cell.check()
-        print(
-            f"{index:3}  {'finished' if cell.finished else 'to do':8}  {printable(cell.folder)}",
-            flush=True,
-        )
+        state = "finished" if cell.finished else "to do"
+        print(f"{index:3}  {state:8}  {printable(cell.folder)}", flush=True)
         if not (args.list or cell.finished):
             cell.run()
 
 
 def read_grid(path: Path) -> list[Cell]:
-    """Seed by seed, so that a grid that is cut short has every variant equally often."""
+    """List the cells seed by seed, so that a stopped grid has run every variant equally often."""
     grid = read_yaml(path)
     try:
         keys = list(grid) if isinstance(grid, dict) else []
@@ -101,17 +101,13 @@ def _cells(root: str, seeds: list[int], variants: dict[str, Any], options: str =
                 raise ValueError(f"{name!r} cannot name a folder")
             folder = Path(root, name, f"seed-{seed}").expanduser()
             own = [f"--seed_everything={seed}", f"--trainer.default_root_dir={folder}"]
-            given = [
-                f"--wandb.group={name}",
-                *shlex.split(options or ""),
-                *shlex.split(flags or ""),
-            ]
-            cells.append(Cell(folder, given + own))
+            given = shlex.split(options or "") + shlex.split(flags or "")
+            cells.append(Cell(folder, [f"--wandb.group={name}", *given, *own]))
     return cells
 
 
 def _call(arguments: list[str]) -> int:
-    """Run isdg in a process of its own, which gets our signals and so saves its checkpoint."""
+    """Run isdg as a child process, and pass on signals so that it saves its checkpoint."""
     with subprocess.Popen([sys.executable, "-m", "isdg", *arguments]) as child:
         numbers = {signal.SIGTERM, getattr(signal, "SIGUSR1", signal.SIGTERM)}
         before = {one: signal.signal(one, lambda *_: child.terminate()) for one in numbers}

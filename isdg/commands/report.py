@@ -11,7 +11,7 @@ from isdg.evaluation.runs import Run
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "run", metavar="RUN", type=Path, help="a run's folder, or a folder of runs (the newest)"
+        "run", metavar="RUN", type=Path, help="a run's folder; in a folder of runs, the newest"
     )
     parser.add_argument("--out", metavar="FILE", type=Path, help="default: report.html in the run")
     parser.add_argument("--overwrite", action="store_true", help=OVERWRITE_HELP)

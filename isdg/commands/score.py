@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scorer",
         choices=get_args(ScorerName),
-        help="default: a published benchmark's own, otherwise unicode",
+        help="default: a published benchmark's official scorer, and otherwise unicode",
     )
     options.add_corpus(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")

@@ -1,22 +1,22 @@
-"""Which sets are averaged together. `sets` are as in results.json, and each counts the same."""
+"""Which sets are averaged together. Every set counts the same in an average."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
 from isdg.core.words.scripts import base_language
 
 Sets = Mapping[str, Mapping[str, Any]]
+"""The `sets` of results.json."""
 
 
 def average(sets: Sets) -> dict[str, float]:
-    """The one overall figure: of the same-language sets, unless there are only the others."""
-    return _mean(sets, next(iter(_by_task(sets).values())))
+    """Average the same-language sets, or all sets if there are none."""
+    return _mean(sets, next(iter(by_task(sets).values())))
 
 
 def averages(sets: Sets) -> list[dict[str, Any]]:
-    """The closing rows of a table of scores."""
+    """Return every average, as the closing rows of a table of scores."""
     rows = []
     for label, names in set_groups(sets).items():
         langs = " ".join(dict.fromkeys(sets[name].get("lang") or "?" for name in names))
@@ -25,9 +25,9 @@ def averages(sets: Sets) -> list[dict[str, Any]]:
 
 
 def set_groups(sets: Sets) -> dict[str, list[str]]:
-    """By label: the sets of each benchmark, then all; same-language and cross-language apart."""
+    """Return the sets of each average by its label: each benchmark's, and then the overall one."""
     groups: dict[str, list[str]] = {}
-    for label, names in _by_task(sets).items():
+    for label, names in by_task(sets).items():
         benchmarks: dict[str, list[str]] = {}
         for name in names:
             benchmarks.setdefault(f"{benchmark_of(name)} {label}", []).append(name)
@@ -36,42 +36,8 @@ def set_groups(sets: Sets) -> dict[str, list[str]]:
     return groups
 
 
-@dataclass(frozen=True)
-class LanguageMatrix:
-    """A benchmark's sets by their languages. names: of each set, by (context's, question's)"""
-
-    benchmark: str
-    names: dict[tuple[str, str], str]
-
-    @property
-    def contexts(self) -> list[str]:
-        return sorted({context for context, _ in self.names})
-
-    @property
-    def questions(self) -> list[str]:
-        return sorted({question for _, question in self.names})
-
-
-def language_matrices(sets: Sets) -> list[LanguageMatrix]:
-    """One for each benchmark that crosses several languages, with one scorer and a set a pair."""
-    matrices = []
-    for benchmark in dict.fromkeys(map(benchmark_of, sets)):
-        own = {name: row for name, row in sets.items() if benchmark_of(name) == benchmark}
-        names = {(row["lang"], row["question_lang"]): name for name, row in own.items()}
-        alike = len({row["scorer"] for row in own.values()}) == 1 and all(map(all, names))
-        if alike and len(names) == len(own) and sum(map(is_cross_language, own.values())) > 1:
-            matrices.append(LanguageMatrix(benchmark, names))
-    return matrices
-
-
-def rows_beside(matrices: Sequence[LanguageMatrix], sets: Sets) -> list[str]:
-    """The sets that get a row of their own: not those of a large matrix."""
-    large = {name for one in matrices if len(one.names) > 12 for name in one.names.values()}
-    return [name for name in sets if name not in large]
-
-
 def benchmark_of(name: str) -> str:
-    """Sets are named `BENCHMARK-xx`."""
+    """The sets of a benchmark are named `BENCHMARK-xx`."""
     return name.partition("-")[0]
 
 
@@ -81,7 +47,8 @@ def is_cross_language(row: Mapping[str, Any]) -> bool:
     return bool(context and question) and context != question
 
 
-def _by_task(sets: Sets) -> dict[str, list[str]]:
+def by_task(sets: Sets) -> dict[str, list[str]]:
+    """Separate same-language from cross-language sets, if there are both."""
     cross = [name for name, row in sets.items() if is_cross_language(row)]
     same = [name for name in sets if name not in cross]
     if same and cross:

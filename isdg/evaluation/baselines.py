@@ -3,9 +3,9 @@
 import random
 import sys
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
+from statistics import mode
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -25,56 +25,21 @@ _CACHE_CHARACTERS = 40_000_000
 
 
 class _Sentence(NamedTuple):
-    """All that the heuristics need of a sentence. `words` are distinct and in lower case."""
+    """A sentence's distinct words in lower case, and the answers that it offers."""
 
     words: tuple[str, ...]
     entities: tuple[str, ...]
     nouns: tuple[str, ...]
 
 
-class _Candidates(NamedTuple):
-    """A question, and the words and the candidate answers of each sentence that it may look at."""
-
-    example: Example
-    words: list[tuple[str, ...]]
-    texts: list[tuple[str, ...]]
-    seed: int
-
-    def occurrences(self) -> list[str]:
-        return [text for texts in self.texts for text in texts]
-
-
-def _frequent(found: _Candidates) -> str:
-    counts = Counter(found.occurrences())
-    return max(counts, key=counts.__getitem__, default="")
-
-
-def _random(found: _Candidates) -> str:
-    """A question's draw does not depend on the other questions."""
-    draw = random.Random(f"{found.seed}/{found.example.id!a}")
-    return draw.choice(found.occurrences() or [""])
-
-
-def _first(found: _Candidates) -> str:
-    return next(iter(found.occurrences()), "")
-
-
-def _overlap(found: _Candidates) -> str:
-    question, lang = found.example.question, found.example.question_lang or found.example.lang
-    asked = set(_distinct_words(question, lang))
-    shared = [len(asked.intersection(words)) for words in found.words]
-    candidates = found.texts[shared.index(max(shared))] if shared else ()
-    return next((text for text in candidates if not find_answers(question, [text], lang)), "")
-
-
-BASELINES: dict[str, tuple[Layer, Callable[[_Candidates], str]]] = {
-    "frequent-entity": ("entities", _frequent),
-    "random-entity": ("entities", _random),
-    "first-entity": ("entities", _first),
-    "frequent-noun": ("upos", _frequent),
-    "overlap-entity": ("entities", _overlap),
-    "overlap-noun": ("upos", _overlap),
-}
+BASELINES = (
+    "frequent-entity",
+    "random-entity",
+    "first-entity",
+    "frequent-noun",
+    "overlap-entity",
+    "overlap-noun",
+)
 
 
 def guess_answers(
@@ -85,7 +50,7 @@ def guess_answers(
     documents: int = 1,
     seed: int = 0,
 ) -> Iterator[tuple[Example, dict[str, str]]]:
-    """Each example with each named heuristic's answer, from its first `documents` contexts.
+    """Yield each example with each named heuristic's answer from its first `documents` contexts.
 
     Ties go to what comes first in the text. Without a candidate, the answer is empty.
     """
@@ -93,7 +58,7 @@ def guess_answers(
     def characters(example: Example) -> int:
         return sum(map(len, example.contexts[:documents]))
 
-    tagged = _TaggedTexts(tagger, {BASELINES[name][0] for name in names})
+    tagged = _TaggedTexts(tagger, {"upos" if "noun" in name else "entities" for name in names})
     for lang, run in groupby(examples, key=_language):
         for batch in sized_batches(run, characters, _BATCH_CHARACTERS, most=_BATCH_QUESTIONS):
             texts = [text for example in batch for text in example.contexts[:documents]]
@@ -104,9 +69,19 @@ def guess_answers(
 
 
 def _guess(name: str, example: Example, sentences: list[_Sentence], seed: int) -> str:
-    layer, choose = BASELINES[name]
-    candidates = [each.entities if layer == "entities" else each.nouns for each in sentences]
-    return choose(_Candidates(example, [each.words for each in sentences], candidates, seed))
+    rule, kind = name.split("-")
+    if rule == "overlap" and sentences:  # only the sentence that is most like the question counts
+        lang = example.question_lang or example.lang
+        asked = set(_distinct_words(example.question, lang))
+        best = max(sentences, key=lambda one: len(asked.intersection(one.words)))
+        offered = best.nouns if kind == "noun" else best.entities
+        return next((x for x in offered if not find_answers(example.question, [x], lang)), "")
+    texts = [text for one in sentences for text in (one.nouns if kind == "noun" else one.entities)]
+    if not texts:
+        return ""
+    if rule == "random":  # a question's draw does not depend on the other questions
+        return random.Random(f"{seed}/{example.id!a}").choice(texts)
+    return mode(texts) if rule == "frequent" else texts[0]
 
 
 def _language(example: Example) -> str:
@@ -119,7 +94,7 @@ def _language(example: Example) -> str:
 
 
 class _TaggedTexts:
-    """Tags each text once, and forgets those unused for longest when it holds too many."""
+    """Tags each text once, as long as the text stays in a cache of limited size."""
 
     def __init__(self, tagger: Tagger, need: Collection[Layer]) -> None:
         self._tagger = tagger
@@ -149,7 +124,7 @@ def _sentences(text: str, tags: Tags, lang: str) -> list[_Sentence]:
 def _by_sentence(
     text: str, spans: Iterable[Entity | Word], starts: list[int]
 ) -> list[tuple[str, ...]]:
-    """The texts of the spans that start in each sentence."""
+    """Group the spans' texts by the sentence in which they start."""
     groups: list[list[str]] = [[] for _ in starts]
     for span in spans:
         groups[bisect_right(starts, span.start) - 1].append(sys.intern(text[span.start : span.end]))

@@ -1,4 +1,4 @@
-"""Each question's F1 without any of its text: all that an interval needs, and free to publish."""
+"""Each question's F1, which is all that an interval needs. It has no text, so it can be shared."""
 
 import json
 from collections.abc import Iterable
@@ -13,10 +13,10 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class QuestionScores:
-    """One set, in the order of its ids: a file `scores/NAME.json`.
+    """The contents of `scores/NAME.json`: one set's questions, sorted by id.
 
-    `passages` holds a digest of each context, and `f1` runs from 0 to 1. Two runs that were asked
-    the same have the same `fingerprint`.
+    `passages` holds a digest of each context, and `f1` runs from 0 to 1. Two runs on the same
+    questions have the same `fingerprint`.
     """
 
     fingerprint: str
@@ -32,7 +32,7 @@ class QuestionScores:
 
     @classmethod
     def of(cls, rows: Iterable[tuple[str, str, str, float]]) -> "QuestionScores | None":
-        """rows: each question's id, a text that all runs share, its context, and its F1"""
+        """Each row has a question's id, a text that all runs share, the context and the F1."""
         brief = [(id_, _digest(shared), _digest(context), f1) for id_, shared, context, f1 in rows]
         if not brief:
             return None

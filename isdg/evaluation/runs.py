@@ -1,8 +1,9 @@
-"""A run's folder: its name, its files, and finding a checkpoint in it."""
+"""The files of a run's folder, and which checkpoint a folder stands for."""
 
 import json
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,38 +19,20 @@ from isdg.evaluation.averages import average, averages
 from isdg.evaluation.question_scores import QuestionScores
 
 FORMAT = 2
-"""Of results.json and the files beside it."""
+"""The version of results.json and of the files beside it."""
 
 _UNFINISHED = "UNFINISHED"
-_STORED = (
-    "config.yaml",
-    "results.json",
-    "metrics.csv",
-    "attention.json",
-    "attention",
-    "answers",
-    "predictions",
-    "scores",
-    "checkpoints",
-)
-_OF_THE_BEST = (
-    "answers/*",
-    "predictions/*",
-    "scores/*",
-    "results.json",
-    "attention.json",
-    "attention/*.png",
-    "checkpoints/best.ckpt",
-)
+_RESULTS = ("results.json", "attention.json")
+_FOLDERS_BY_SET = ("answers", "predictions", "scores")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
     """One question with its prediction: a line of `answers/NAME.jsonl`.
 
-    `start` and `end` are offsets in `context`, as are the [text, start] pairs of `gold`; the
-    start of a gold answer that lies elsewhere is None. An unanswerable question has no `gold`,
-    and an unlabelled one has no `exact_match` or `f1` either. Those two run from 0 to 1.
+    `start` and `end` are offsets in `context`. `gold` has a [text, start] pair for each answer,
+    where the start is None if the answer lies elsewhere. An unanswerable question has no `gold`.
+    `exact_match` and `f1` run from 0 to 1, and are None for an unlabelled question.
 
     Where paragraphs were selected, `context` is the one that holds the prediction, and starts at
     `context_start` in the document named `document`.
@@ -78,12 +61,12 @@ class Run:
 
     @classmethod
     def new(cls, root: Path, command: str) -> "Run":
-        """Named so that runs sort by age. The folder is made when it is first written to."""
+        """Name a run so that runs sort by age. The first write makes its folder."""
         return cls(root / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{command}")
 
     @classmethod
     def with_results(cls, path: Path) -> "Run":
-        """The run at `path`, or else the newest below it that has results."""
+        """Return the run at `path`, or else the newest run below it that has results."""
         found = [*sorted(path.glob("*/results.json")), *path.glob("results.json")]
         if not found:
             raise IsdgError(
@@ -96,7 +79,7 @@ class Run:
         return cls(checkpoint.resolve().parent.parent)
 
     def begin_fit(self) -> None:
-        """Until `finish_fit`, however the process ends, this fit counts as unfinished."""
+        """Mark the fit as unfinished until `finish_fit`, however the process ends."""
         write_text(self.folder / _UNFINISHED, "This fit was stopped, or is still running.\n")
 
     def finish_fit(self) -> None:
@@ -107,12 +90,13 @@ class Run:
         return (self.folder / _UNFINISHED).exists()
 
     def continue_from(self, checkpoint: Path) -> None:
-        """Take over the checkpoint that this run resumes, and its run's best one with results."""
+        """Take over the resumed checkpoint, and the earlier run's best one with its results."""
         _link(checkpoint, self.checkpoint("last"))
         earlier = Run.holding(checkpoint)
         remove_abandoned(checkpoint.parent)
         if earlier.checkpoint("best").is_file():
-            for pattern in _OF_THE_BEST:
+            by_set = (f"{name}/*" for name in _FOLDERS_BY_SET)
+            for pattern in (*by_set, *_RESULTS, "attention/*.png", "checkpoints/best.ckpt"):
                 for path in earlier.folder.glob(pattern):
                     _link(path, self.folder / path.relative_to(earlier.folder))
 
@@ -131,48 +115,41 @@ class Run:
         return next(filter(Path.is_file, map(self.checkpoint, (prefer, "last", "best"))), None)
 
     def stored(self) -> list[Path]:
-        """The files and folders that the run itself may have written."""
-        return [self.folder / name for name in _STORED]
+        """List the files and folders that the run itself may have written."""
+        others = ("config.yaml", "metrics.csv", "attention", "checkpoints")
+        return [self.folder / name for name in (*_RESULTS, *_FOLDERS_BY_SET, *others)]
 
     def attention(self, step: int | None = None) -> Path:
-        """The attention distances that go with the results, or those of a fit's step."""
+        """The file of attention distances: of the results, or of a fit's validation at `step`."""
         return self.folder / ("attention.json" if step is None else f"attention/steps/{step}.json")
 
     def attention_plot(self, name: str, step: int | None = None) -> Path:
         return self.folder / "attention" / ("" if step is None else f"steps/{step}") / f"{name}.png"
 
     def keep_attention(self, step: int, sets: Iterable[str]) -> None:
-        """Let the distances of this step's validation stand beside the results."""
+        """Make the distances of this step's validation those of the run's results."""
         _link(self.attention(step), self.attention())
         for name in sets:
             _link(self.attention_plot(name, step), self.attention_plot(name))
 
     def read_config(self) -> dict[str, Any]:
-        try:
+        with _reading(self.config):
             return dict(yaml.safe_load(self.config.read_bytes()))
-        except (yaml.YAMLError, ValueError, TypeError, FileNotFoundError) as error:
-            raise _damaged(self.config) from error
 
     def write_results(self, results: dict[str, Any]) -> None:
-        """Adds the averages of `results["sets"]`."""
+        """Write results.json, adding its version and the averages of its sets."""
         means = {"average": average(results["sets"]), "averages": averages(results["sets"])}
         write_json(self.results, {"format": FORMAT, **results, **means})
 
     def read_results(self) -> dict[str, Any]:
-        path = self.results
-        try:
-            results = dict(json.loads(path.read_bytes()))
-            check_format(path, results["format"], FORMAT)
-            if any(
-                Path(name).is_absolute() or ".." in Path(name).parts for name in results["sets"]
-            ):
+        with _reading(self.results):
+            results = dict(json.loads(self.results.read_bytes()))
+            check_format(self.results, results["format"], FORMAT)
+            if any(path.is_absolute() or ".." in path.parts for path in map(Path, results["sets"])):
                 raise ValueError("a set's files would lie outside the run")
-        except (ValueError, LookupError, TypeError) as error:
-            raise _damaged(path) from error
         return results
 
-    def write_answers(self, name: str, records: Iterable[Record]) -> None:
-        records = list(records)
+    def write_answers(self, name: str, records: list[Record]) -> None:
         with atomic(self.answers(name)) as scratch, scratch.open("w", encoding="utf-8") as file:
             for record in records:
                 file.write(json.dumps(asdict(record), ensure_ascii=False) + "\n")
@@ -182,32 +159,27 @@ class Run:
             scores.write(self.scores(name))
 
     def read_answers(self, name: str) -> Iterator[Record]:
-        try:
-            with self.answers(name).open("rb") as file:
-                yield from (Record(**json.loads(line)) for line in file)
-        except (ValueError, TypeError, FileNotFoundError) as error:
-            raise _damaged(self.answers(name)) from error
+        with _reading(self.answers(name)), self.answers(name).open("rb") as file:
+            yield from (Record(**json.loads(line)) for line in file)
 
     def answers(self, name: str) -> Path:
         return self.folder / "answers" / f"{name}.jsonl"
 
     def read_scores(self, name: str) -> QuestionScores | None:
-        """From the answers, else from the file without text. None if neither was kept."""
-        path = self.answers(name)
-        try:
-            if path.is_file():
+        """Read the scores from `answers/`, or else `scores/`. Return None if neither was kept."""
+        if self.answers(name).is_file():
+            with _reading(self.answers(name)):
                 return scores_of(self.read_answers(name))
-            path = self.scores(name)
+        with _reading(path := self.scores(name)):
             return QuestionScores.read(path) if path.is_file() else None
-        except (ValueError, LookupError, TypeError) as error:
-            raise _damaged(path) from error
 
     def scores(self, name: str) -> Path:
         return self.folder / "scores" / f"{name}.json"
 
 
 def scores_of(records: Iterable[Record]) -> QuestionScores | None:
-    """None for questions without labels. Among many documents the context differs by run."""
+    """Return None if no question has a label."""
+    # With many documents the context differs by run, so the question identifies the record.
     return QuestionScores.of(
         (one.id, one.context if one.document is None else one.question, one.context, one.f1)
         for one in records
@@ -216,9 +188,9 @@ def scores_of(records: Iterable[Record]) -> QuestionScores | None:
 
 
 def find_checkpoint(path: Path, prefer: str) -> Path | None:
-    """The file itself, or a checkpoint of the run at `path` or of the newest run below it.
+    """Return `path` if it is a file, or else a checkpoint of that run or of the newest below it.
 
-    prefer: `best` or `last`; the other serves where a run has only that
+    `prefer` is `best` or `last`. If a run lacks that checkpoint, its other one is taken.
     """
     if path.is_file():
         return path
@@ -227,9 +199,10 @@ def find_checkpoint(path: Path, prefer: str) -> Path | None:
 
 
 def require_checkpoint(path: Path, prefer: str, *, resuming: bool = False) -> Path:
-    """As `find_checkpoint`, but a folder of runs never stands for a fit that did not finish.
+    """Find a checkpoint or raise an error.
 
-    Nor for the one before it, which is another experiment. Only `resuming` may take either.
+    Unless `resuming`, a folder of runs whose newest fit is unfinished is refused. Taking the fit
+    before that one would be wrong too, since it is another experiment.
     """
     fits = _fits(path)
     if fits and fits[0].unfinished and not (resuming or Run(path).saved_checkpoint(prefer)):
@@ -242,22 +215,21 @@ def require_checkpoint(path: Path, prefer: str, *, resuming: bool = False) -> Pa
 
 
 def checkpoint_label(path: Path) -> str:
-    """How results name their checkpoint: `RUN/checkpoints/NAME.ckpt`, wherever the run lies."""
+    """Name a checkpoint in results as `RUN/checkpoints/NAME.ckpt`, wherever the run lies."""
     return "/".join(path.resolve().parts[1:][-3:])
 
 
 def _fits(root: Path) -> list[Run]:
-    """The newest first."""
+    """List the fits below `root`, newest first."""
     return [Run(folder) for folder in sorted(root.glob("*-fit"), reverse=True)]
 
 
 def _unfinished(fits: list[Run], prefer: str) -> IsdgError:
     newest = fits[0]
+    finished = (fit.saved_checkpoint(prefer) for fit in fits if not fit.unfinished)
     paths = {
         "its weights so far": newest.saved_checkpoint(prefer),
-        "the last finished fit": next(
-            filter(None, (fit.saved_checkpoint(prefer) for fit in fits if not fit.unfinished)), None
-        ),
+        "the last finished fit": next(filter(None, finished), None),
     }
     choices = " or ".join(f"{printable(path)} ({what})" for what, path in paths.items() if path)
     how = " with --ckpt_path last" if paths["its weights so far"] else ""
@@ -269,7 +241,7 @@ def _unfinished(fits: list[Run], prefer: str) -> IsdgError:
 
 
 def _link(source: Path, path: Path) -> None:
-    """A copy that takes no room where links work. Run files are replaced, never changed."""
+    """Copy a file, by a hard link if possible. That is safe since no run file is ever edited."""
     with atomic(path) as scratch:
         try:
             scratch.hardlink_to(source.resolve())
@@ -277,7 +249,11 @@ def _link(source: Path, path: Path) -> None:
             shutil.copyfile(source, scratch)
 
 
-def _damaged(path: Path) -> IsdgError:
-    return IsdgError(
-        f"{printable(path)} is missing or damaged. Run `isdg test` again to write it anew."
-    )
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, ValueError, LookupError, TypeError, yaml.YAMLError) as error:
+        raise IsdgError(
+            f"{printable(path)} is missing or damaged. Run `isdg test` again to write it anew."
+        ) from error

@@ -1,4 +1,4 @@
-"""Exact match and token F1: in any script, or as the scripts of SQuAD, MLQA and TriviaQA do."""
+"""Exact match and token F1, for any writing system or by the rules of SQuAD, MLQA and TriviaQA."""
 
 import re
 import string
@@ -51,7 +51,7 @@ _KANA_OR_HANGUL = regex.compile(r"[\p{Hiragana}\p{Hangul}]")
 def score_answer(
     prediction: str, example: Example, scorer: ScorerName, lang: str | None
 ) -> tuple[float, float]:
-    """Exact match and F1, each from 0 to 1 and each the best over the gold answers.
+    """Return exact match and F1, each from 0 to 1 and each the best over the gold answers.
 
     `lang` is the context's language. An unanswerable question scores 1 for a prediction that
     is empty once normalised and 0 for any other, as in SQuAD 2.
@@ -61,7 +61,7 @@ def score_answer(
         raise IsdgError(f"question {example.id!r} has no gold answer, so it cannot be scored.")
     tokenise, language = _TOKENISERS[scorer], base_language(lang)
     if scorer == "unicode" and not language and _KANA_OR_HANGUL.search(example.question):
-        language = "ja"  # scored as Korean is
+        language = "ja"  # Japanese and Korean have the same rules
     predicted = tokenise(prediction, language)
     if example.unanswerable:
         return float(not predicted), float(not predicted)
@@ -73,7 +73,7 @@ def score_answer(
 
 @dataclass
 class Totals:
-    """A set's running sums. sums: for each of KINDS its exact match, its F1 and its questions"""
+    """A set's running sums of exact match, F1 and questions, with a row for each of KINDS."""
 
     sums: list[list[float]] = field(default_factory=lambda: [[0.0] * 3 for _ in KINDS])
 
@@ -82,7 +82,7 @@ class Totals:
             self.sums[example.unanswerable][column] += value
 
     def means(self) -> dict[str, float]:
-        """The exact match and F1 of the set in percent, and of each kind if it has both."""
+        """Return the set's exact match and F1 in percent, and each kind's if it has both."""
         exact_match, f1, questions = (sum(column) for column in zip(*self.sums, strict=True))
         means = {
             "exact_match": 100 * exact_match / (questions or 1),
@@ -97,7 +97,7 @@ class Totals:
 
 
 def by_kind(scores: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """The `exact_match`, `f1` and `questions` of each kind, if `Totals.means` gave them apart."""
+    """Pick each kind's `exact_match`, `f1` and `questions` out of `Totals.means`, if there."""
     return {
         kind: {key: scores[f"{kind}_{key}"] for key in ("exact_match", "f1", "questions")}
         for kind in KINDS

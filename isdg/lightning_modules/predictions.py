@@ -1,4 +1,4 @@
-"""From the logits of a set to its answers, its scores and the best no-answer threshold."""
+"""Decoding a set's logits into answers, scoring them, and tuning the no-answer threshold."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from torch import Tensor
 from isdg.core.schema import Example, Gold
 from isdg.datamodules.batching import EvaluationBatches
 from isdg.datamodules.preparing import PreparedSet
-from isdg.evaluation.averages import is_cross_language
+from isdg.evaluation.averages import Sets, by_task
 from isdg.evaluation.runs import Record
 from isdg.evaluation.scoring import KINDS, Totals, score_answer
 from isdg.models.decoding import Decoded, Decoder, Logits, best_threshold
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class SetPredictions:
-    """A set's decoded questions: all of them, unless the Trainer limits the batches."""
+    """A set's decoded questions. Some are missing if the Trainer limits the batches."""
 
     source: PreparedSet
     examples: list[Example]
@@ -33,7 +33,7 @@ class SetPredictions:
     def of(
         cls, source: PreparedSet, logits: Mapping[int, Logits], decoder: Decoder
     ) -> "SetPredictions":
-        """logits: by the number of their window"""
+        """Decode each question whose windows all have logits, which are keyed by window."""
         examples, decoded = [], []
         for index, example in enumerate(source.questions.examples):
             numbers = source.store.windows_of(index)
@@ -48,7 +48,7 @@ class SetPredictions:
         return self.source.questions.name
 
     def summary(self, threshold: float | None, decoder: Decoder) -> dict[str, Any]:
-        """This set's entry in results.json."""
+        """Return this set's entry in results.json."""
         questions = self.source.questions
         totals = Totals()
         for example, decoded in zip(self.examples, self.decoded, strict=True):
@@ -86,7 +86,7 @@ class SetPredictions:
             )
 
     def gain(self, decoded: Decoded, example: Example) -> float:
-        """The F1 that answering earns over abstaining."""
+        """Return the F1 of answering minus the F1 of abstaining."""
         return self.score(decoded.text(None), example)[1] - self.score("", example)[1]
 
     def score(self, text: str, example: Example) -> tuple[float, float]:
@@ -104,7 +104,7 @@ class Evaluation:
         self._logits[loader].update(zip(windows, logits.cpu().numpy(), strict=True))
 
     def decode(self, loaders: Any, decoder: Decoder) -> list[SetPredictions]:
-        """Every process decodes every question. A window that two of them read counts once."""
+        """Decode all questions in every process. A window that was read twice counts once."""
         gathered, self._logits = from_all_processes(self._logits), defaultdict(dict)
         return [
             SetPredictions.of(
@@ -115,34 +115,28 @@ class Evaluation:
 
 
 def batches_of(loaders: Any) -> list[EvaluationBatches]:
-    """loaders: a Trainer's, for validation, testing or prediction"""
+    """Return the samplers of a Trainer's loaders for validation, testing or prediction."""
     return [loader.sampler for loader in (loaders if isinstance(loaders, list) else [loaders])]
 
 
-def logged_scores(
-    split: str, scores: Mapping[str, Mapping[str, Any]], weights: Mapping[str, float]
-) -> dict[str, float]:
-    """Each set's, and their means. Cross-language sets are averaged apart, unless all are such."""
-    counted = [name for name in scores if weights[name]]
-    cross = [name for name in counted if is_cross_language(scores[name])]
-    same = [name for name in counted if name not in cross]
-    means = {"": same, "cross_language_": cross} if same and cross else {"": counted}
+def logged_scores(split: str, scores: Sets, weights: Mapping[str, float]) -> dict[str, float]:
+    """Return the values to log: each set's scores, and their weighted means."""
     logged = {
         f"{split}/{name}/{key}": float(value)
         for name, row in scores.items()
         for key, value in row.items()
-        if key.startswith(KINDS)
+        if key in ("f1", "exact_match") or key.startswith(KINDS)
     }
-    for metric in ("f1", "exact_match"):
-        logged |= {f"{split}/{name}/{metric}": row[metric] for name, row in scores.items()}
-        for prefix, names in means.items():
+    tasks = by_task({name: row for name, row in scores.items() if weights[name]})
+    for prefix, names in zip(("", "cross_language_"), tasks.values(), strict=False):
+        for metric in ("f1", "exact_match"):
             values = [scores[name][metric] for name in names]
             logged[f"{split}/{prefix}{metric}"] = fmean(values, [weights[name] for name in names])
     return logged
 
 
 def _place(gold: Gold, example: Example, context: int) -> int | None:
-    """Where an answer stands in one context, if it does."""
+    """Return the answer's offset in this context, or None if it lies elsewhere."""
     places = (one for one in (gold, *(example.occurrences or ())) if one.start is not None)
     return next(
         (one.start for one in places if (one.context, one.text) == (context, gold.text)), None
@@ -150,7 +144,7 @@ def _place(gold: Gold, example: Example, context: int) -> int | None:
 
 
 def tune_threshold(outcomes: Sequence[SetPredictions]) -> float | None:
-    """The no-answer threshold with the best F1, or None if every question has an answer.
+    """Return the no-answer threshold with the best F1, or None if every question has an answer.
 
     A question counts as much as its set's weight.
     """

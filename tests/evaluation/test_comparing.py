@@ -9,9 +9,8 @@ from hypothesis import given
 
 from isdg.cli import main
 from isdg.commands import grid
-from isdg.evaluation.comparing import bootstrap
-from isdg.evaluation.comparing.bootstrap import interval
-from isdg.evaluation.comparing.comparison import passages
+from isdg.evaluation.comparing import comparison
+from isdg.evaluation.comparing.comparison import interval, passages
 from isdg.evaluation.runs import Run, scores_of
 from isdg.features.listing import list_edges
 from isdg.graph.scramble import scramble
@@ -180,7 +179,7 @@ def test_the_interval_covers_at_its_rate_where_one_over_questions_does_not():
 def test_resampling_in_pieces_gives_the_interval_of_one_piece(monkeypatch):
     sample = [np.random.default_rng(0).normal(size=90)], [np.arange(90) // 3]
     whole = interval(*sample)
-    monkeypatch.setattr(bootstrap, "_COUNTS_AT_ONCE", 30 * 7)
+    monkeypatch.setattr(comparison, "_COUNTS_AT_ONCE", 30 * 7)
     assert interval(*sample) == pytest.approx(whole)
 
 

@@ -13,15 +13,17 @@ from networkx.utils import UnionFind
 from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.evaluation.averages import benchmark_of, set_groups
-from isdg.evaluation.comparing.bootstrap import interval
 from isdg.evaluation.comparing.groups import Group
 from isdg.evaluation.question_scores import QuestionScores
 
 log = logging.getLogger(__name__)
 
+_COUNTS_AT_ONCE = 2**20
+"""The bootstrap holds at most this many resamples times passages, which is 8 MiB."""
+
 
 class Gain(NamedTuple):
-    """F1 less that of the group named `over`. The interval is None where it is not known."""
+    """A group's F1 minus that of the group `over`. The interval is None if it is not known."""
 
     over: str
     f1: float
@@ -32,8 +34,7 @@ class Gain(NamedTuple):
 class Row:
     """One group's F1 on a set, or on the average of several. None stands for "not known".
 
-    gain:        over the baseline
-    from_syntax: over the group's control, if that is among the others
+    `gain` is over the baseline, and `from_syntax` over the group's control, if it has one.
     """
 
     sets: str
@@ -49,7 +50,7 @@ class Row:
 
 
 def compare(groups: Sequence[Group]) -> list[Row]:
-    """For each set that all runs have, and for their averages. The first group is the baseline."""
+    """Compare each group with the first, on the sets that all runs have and on their averages."""
     baseline = groups[0]
     runs = [sets for group in groups for sets in group.scores]
     shared = {name: row for name, row in runs[0].items() if all(name in sets for sets in runs)}
@@ -96,7 +97,7 @@ def compare(groups: Sequence[Group]) -> list[Row]:
 
 
 def _controls(groups: Sequence[Group]) -> dict[Group, Group]:
-    """For a group that reads trees, the first after the baseline that lacks only those."""
+    """Find each model's control: the first group after the baseline that lacks only its trees."""
     found: dict[Group, Group] = {}
     models = [group for group in groups if group.trees == "parsed"]
     for other in groups[1:] if models else ():
@@ -116,20 +117,15 @@ def _controls(groups: Sequence[Group]) -> dict[Group, Group]:
 
 def _gain(group: Group, over: Group, names: Sequence[str]) -> Gain:
     f1 = fmean(group.per_run(names, "f1")) - fmean(over.per_run(names, "f1"))
-    return Gain(over.name, f1, _interval(over, group, names))
-
-
-def _interval(baseline: Group, group: Group, names: Sequence[str]) -> tuple[float, float] | None:
-    if not set(names) <= group.questions.keys() & baseline.questions.keys():
-        return None
-    differences = [
-        _mean_f1(group.questions[name]) - _mean_f1(baseline.questions[name]) for name in names
-    ]
-    return interval(differences, passages({name: baseline.questions[name][0] for name in names}))
+    if not set(names) <= group.questions.keys() & over.questions.keys():
+        return Gain(over.name, f1, None)
+    differences = [_mean_f1(group.questions[x]) - _mean_f1(over.questions[x]) for x in names]
+    numbers = passages({name: over.questions[name][0] for name in names})
+    return Gain(over.name, f1, interval(differences, numbers))
 
 
 def passages(sets: dict[str, QuestionScores]) -> list[np.ndarray]:
-    """A number for each question's passage. In one benchmark a shared id marks a translation."""
+    """Number each question's passage. Within a benchmark, a shared id marks a translation."""
     alike = UnionFind()
     for name, scores in sets.items():
         for question, passage in zip(scores.ids, scores.passages, strict=True):
@@ -142,5 +138,34 @@ def passages(sets: dict[str, QuestionScores]) -> list[np.ndarray]:
 
 
 def _mean_f1(runs: list[QuestionScores]) -> np.ndarray:
-    """returns: (questions,) in percent"""
+    """Return each question's mean F1 over the runs: (questions,) in percent."""
     return 100 * np.array([run.f1 for run in runs]).mean(axis=0)
+
+
+def interval(
+    differences: Sequence[np.ndarray], passages: Sequence[np.ndarray], resamples: int = 2000
+) -> tuple[float, float]:
+    """Return the 95% percentile interval of the mean over sets of each set's mean difference.
+
+    This paired bootstrap resamples passages, since a passage's questions are not independent.
+
+    differences: for each set, (questions,) one system's score less the other's
+    passages:    for each set, (questions,) integers; translations of a passage share theirs
+    """
+    _, numbers = np.unique(np.concatenate(passages), return_inverse=True)
+    count = numbers.max() + 1
+    own = np.split(numbers, np.cumsum([len(part) for part in passages])[:-1])
+    pairs = zip(own, differences, strict=True)
+    sums = np.stack([np.bincount(part, values, count) for part, values in pairs], axis=1)
+    sizes = np.stack([np.bincount(part, minlength=count) for part in own], axis=1)
+
+    random, chances = np.random.default_rng(0), np.full(count, 1 / count)
+    columns, step = np.hstack([sums, sizes]), max(_COUNTS_AT_ONCE // count, 1)
+    pieces = [
+        random.multinomial(count, chances, min(step, resamples - done)) @ columns
+        for done in range(0, resamples, step)
+    ]
+    totals, questions = np.hsplit(np.concatenate(pieces), 2)
+    usable = (questions > 0).all(axis=1)
+    low, high = np.percentile((totals[usable] / questions[usable]).mean(axis=1), [2.5, 97.5])
+    return float(low), float(high)

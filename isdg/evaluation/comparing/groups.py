@@ -1,8 +1,7 @@
-"""Which of a folder's tests are seeds of one experiment."""
+"""A group of test runs, and the check that they are seeds of one experiment."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -32,7 +31,7 @@ _TESTING = (
     "vectors",
     "vocabulary",
 )
-# Those that change a fit's weights, for checkpoints that hold no digest of their training.
+# The settings that change a fit's weights. They are compared if a run has no `training` record.
 _TRAINING = {
     "data": (
         "train",
@@ -52,20 +51,16 @@ _TRAINING = {
         "gradient_clip_val",
     ),
 }
-_FROM_THE_MODEL = ("parser", "paragraph_words")  # where they are null
-_NOT_EXPORTED = (
-    "backbone",
-    "backbone_config",
-    "optimizer",
-    "loss",
-    "lora",
-)  # `training` covers them
+# Null in a config means that these came from the model.
+_FROM_THE_MODEL = ("parser", "paragraph_words")
+# An export's config differs from its checkpoint's in these, which the `training` record covers.
+_NOT_EXPORTED = ("backbone", "backbone_config", "optimizer", "loss", "lora")
 
 
 class Group:
-    """The tests in and below a folder, which must differ in their training's seed alone.
+    """The tests in and below a folder, which must differ only in the seed of their training.
 
-    Of several tests of the same weights or the same seed, the newest stands.
+    Of several tests of the same weights or the same seed, the newest counts.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -84,8 +79,8 @@ class Group:
             tests = _newest(tests, _Test.answers_digest)
         if repeats := len(every) - len(tests):
             log.info(
-                f"{printable(folder)}: left out {repeats:,} of {len(every):,} tests, for newer "
-                "ones of the same weights or seed."
+                f"{printable(folder)}: left out {repeats:,} of {len(every):,} tests, because "
+                "there are newer tests of the same weights or seed."
             )
         self.runs = [test.run for test in tests]
         self.scores: list[dict[str, Any]] = [test.results["sets"] for test in tests]
@@ -97,8 +92,8 @@ class Group:
         self.decoding = f"{decoding['rules']} decoding" + (f", up to {cap}" if cap else "")
 
     def differences_from(self, other: "Group") -> list[str]:
-        """In the model, its training and its test, but for the trees; by name."""
-        ours, theirs = self._first.recipe, other._first.recipe
+        """Name the settings of model, training and test that differ, apart from the trees."""
+        ours, theirs = self._first.recipe(), other._first.recipe()
         return [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
 
     def per_run(self, names: Sequence[str], metric: str) -> list[float]:
@@ -106,13 +101,13 @@ class Group:
 
     @cached_property
     def questions(self) -> dict[str, list[QuestionScores]]:
-        """By set and run; without the sets for which a run has kept only its totals."""
+        """Each run's question scores, by set. A set is missing if a run kept only its totals."""
         kept = {name: [run.read_scores(name) for run in self.runs] for name in self.scores[0]}
         return {name: list(filter(None, runs)) for name, runs in kept.items() if all(runs)}
 
 
 class _Test:
-    """A run, and what its folder tells of the weights that it tested."""
+    """A test run, and what its folder says about the weights that it tested."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.results = run, run.read_results()
@@ -128,68 +123,72 @@ class _Test:
         return self.run.read_config()
 
     @cached_property
+    def data(self) -> Mapping[str, Any]:
+        return _mapping(self.config.get("data"))
+
+    @cached_property
+    def test_sets(self) -> dict[str, Mapping[str, Any]]:
+        return {name: _mapping(one) for name, one in _mapping(self.data.get("test")).items()}
+
+    @cached_property
     def model(self) -> dict[str, Any]:
         return comparable_model(self.config["model"])
 
     @property
     def trees(self) -> Literal["parsed", "scrambled", "flat", "mixed", "unread"]:
-        """`mixed` is `flat` in only some of its training and its test sets."""
-        encoder = {one.name: self.model["encoder"][one.name] for one in fields(EncoderConfig)}
+        """The trees that the model reads. `mixed` means that only some of its sets are `flat`."""
+        encoder = {key: self.model["encoder"][key] for key in vars(EncoderConfig())}
         if not EncoderConfig(**encoder).uses_syntax:
             return "unread"
-        data = _mapping(self.config.get("data"))
-        parsers = [_mapping(one).get("parser") for one in _mapping(data.get("test")).values()]
-        parsers = [own or data.get("parser") for own in parsers or [None]]
+        sets = list(self.test_sets.values()) or [{}]
+        parsers = [one.get("parser") or self.data.get("parser") for one in sets]
         flat = [name == "flat" for name in (*parsers, self.training.get("parser", parsers[0]))]
         if any(flat):
             return "flat" if all(flat) else "mixed"
         return "scrambled" if self.model["inputs"]["trees"] == "scrambled" else "parsed"
 
-    @property
+    @cached_property
+    def _options(self) -> dict[str, Any]:
+        """The options of the model and of the test's data, keyed by their names in a config."""
+        found: dict[str, Any] = {}
+        for name, value in self.model.items():
+            grouped = name in (*STORED_GROUPS, "decoding")
+            found |= _stated(f"model.{name}", value, value) if grouped else {f"model.{name}": value}
+        found |= _stated("data", self.data, _TESTING)
+        for name, entry in self.test_sets.items():
+            own = _without_defaults(entry)
+            found |= {f"data.test.{name}.{key}": own.get(key) for key in _TESTING}
+        return found
+
     def recipe(self) -> dict[str, object]:
-        """Another parser cuts other words into other windows, so epochs count before steps."""
-        found = {f"model.{name}": value for name, value in self.model.items()}
-        found["model.inputs"] = self.model["inputs"] | {"trees": None}
-        data = _mapping(self.config.get("data"))
-        names = [name for name in _TESTING if name != "parser"]
-        found |= _named("data", data, names)
-        for name, entry in _mapping(data.get("test")).items():
-            found |= _named(f"data.test.{name}", _without_defaults(entry), names)
+        """Return what a model must share with its control, keyed by the labels of messages."""
+        of_trees = (".parser", ".trees")
+        found = {key: x for key, x in self._options.items() if not key.endswith(of_trees)}
+        # Another parser gives another number of windows, so epochs are compared where known.
         length = "epochs" if self.training.get("epochs") else "steps"
         trained = ("questions", "started_from", "batch_size", length, "gradient_clip_val")
         found["training's precision"] = self.training.get("precision", "32-true")
         return found | {f"training's {name}": self.training.get(name) for name in trained}
 
     def settings(self) -> dict[str, Any]:
-        """What is known to shape the answers, but for the seed; by its name in a message."""
-        found: dict[str, Any] = {}
-        for name, value in self.model.items():
-            if self.training and name in _NOT_EXPORTED:
-                continue
-            grouped = name in (*STORED_GROUPS, "decoding")
-            found |= _named(f"model.{name}", value, value) if grouped else {f"model.{name}": value}
-        data = _mapping(self.config.get("data"))
-        found |= _named("data", data, _TESTING)
-        for name, entry in _mapping(data.get("test")).items():
-            own = {key: _mapping(entry).get(key) for key in _TESTING}
-            found[f"data.test.{name}"] = _without_defaults(own)
+        """Return what the seeds of one experiment must share, keyed by the labels of messages."""
+        covered = tuple(f"model.{name}" for name in _NOT_EXPORTED if self.training)
+        found = {key: x for key, x in self._options.items() if not key.startswith(covered)}
         for name, digest in _mapping(self.results.get("questions")).items():
             found[f"questions or gold answers in {name}"] = digest
-        found["use of a checkpoint"] = bool(
-            self.results["checkpoint"] or self.config.get("init_from")
-        )
+        found["use of a checkpoint"] = bool(self.checkpoint or self.config.get("init_from"))
         found["precision"] = self.results.get("precision", "32-true")
         if self.training:
             found["training data or settings"] = {**self.training, "seed": None}
         return found
 
     def answers_digest(self) -> str | None:
-        """Equal answers with equal confidences are the sign of a copied checkpoint."""
+        """Hash one set's answers. Equal answers and scores reveal a copied checkpoint."""
         path = self.run.answers(min(self.results["sets"]))
         return file_digest(path) if path.is_file() else None
 
     def fit_settings(self) -> dict[str, Any]:
-        """From the fit's own config if it is at hand; a test's names at most the training files."""
+        """Read the training settings from the fit's config, or else the test's `data.train`."""
         beside = self.run.folder.resolve().parent / (self.fit_name or "")
         named = Path(self.config.get("ckpt_path") or "").parent.parent
         for fit in map(Run, (beside, named)):
@@ -197,14 +196,14 @@ class _Test:
                 config = fit.read_config()
                 found = {"fit's use of init_from": bool(config.get("init_from"))}
                 for section, names in _TRAINING.items():
-                    found |= _named(f"fit's {section}", config.get(section), names)
+                    found |= _stated(f"fit's {section}", config.get(section), names)
                 return found
-        train = _mapping(self.config.get("data")).get("train")
+        train = self.data.get("train")
         return {"fit's data.train": _without_defaults(train)} if train else {}
 
 
 def comparable_model(section: Mapping[str, Any]) -> dict[str, Any]:
-    """The `model` of a run's config, of any release, without what only saves memory."""
+    """Complete the `model` of any release's config, and drop settings that change no answer."""
     model = with_defaults(section)
     for name in ("activation_checkpointing", "cache_frozen_layers", "edge_types"):
         model.pop(name, None)  # the types' names are in `encoder.edges`
@@ -214,7 +213,7 @@ def comparable_model(section: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _newest(tests: list[_Test], key: Callable[[_Test], object]) -> list[_Test]:
-    """The last test with each key. One whose key is None has no like."""
+    """Keep the last test with each key, and every test whose key is None."""
     keyed = {test if (found := key(test)) is None else found: test for test in tests}
     return list(keyed.values())
 
@@ -233,8 +232,8 @@ def _check_alike(tests: list[_Test], folder: Path) -> None:
                 )
 
 
-def _named(prefix: str, section: Any, names: Iterable[str]) -> dict[str, Any]:
-    """Those of a config's settings that it states, rather than leaves to be worked out."""
+def _stated(prefix: str, section: Any, names: Iterable[str]) -> dict[str, Any]:
+    """Pick these settings from a section, except those that it leaves to `auto` or the model."""
     section = _mapping(section)
     return {
         f"{prefix}.{name}": _without_defaults(section[name])
@@ -245,7 +244,7 @@ def _named(prefix: str, section: Any, names: Iterable[str]) -> dict[str, Any]:
 
 
 def _without_defaults(value: Any) -> Any:
-    """A later release writes further keys into a set's entry."""
+    """Drop default values, because later releases write more keys into a set's entry."""
     if not isinstance(value, Mapping):
         return value
     return {

@@ -33,10 +33,7 @@ _F1 = {
 
 
 def paper_f1(model: dict[str, Any]) -> dict[str, float]:
-    """By set name: the paper's model with the same backbone and components, if it has one.
-
-    model: that section of a run's config, with every setting
-    """
+    """Return the paper's F1 by set, if the paper has a model with this backbone and these parts."""
     inputs, encoder = model["inputs"], model["encoder"]
     kind = (model["reader"], model["loss"]["normalization"], inputs["trees"], inputs["tags"])
     if kind != ("transformer", "window", "parsed", "none") or encoder["entities"]:

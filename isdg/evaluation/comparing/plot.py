@@ -10,11 +10,11 @@ from isdg.core.display import printable
 from isdg.evaluation.comparing.comparison import Row
 
 CREATOR = "isdg compare"
-"""In the metadata of every plot."""
+"""Every plot has this in its metadata, so that a later one may replace it."""
 
 
 def plot(rows: Sequence[Row], groups: int, path: Path, kind: str) -> None:
-    """rows: set by set, each with a row for each of the `groups`; kind: png, pdf or svg"""
+    """Plot the rows of `compare`, which has `groups` rows a set. `kind` is png, pdf or svg."""
     labels, others = [printable(row.sets) for row in rows[::groups]], groups - 1
     names = [printable(row.group) for row in rows[:groups]]
     scorers = ", ".join(dict.fromkeys(name for row in rows for name in row.scorers))

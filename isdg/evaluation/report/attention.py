@@ -15,7 +15,7 @@ _TITLES = {"backbone": "Backbone, last layer", "global": "Global component"}
 
 
 def plot_attention(name: str, components: dict[str, dict[str, Any]], path: Path) -> None:
-    """components: one set's entry in attention.json"""
+    """Plot a set's `components`, as attention.json holds them, into a PNG file."""
     figure = Figure(figsize=(11, 2.9 * len(components)), layout="constrained")
     figure.suptitle(f"Attention distance: {printable(name)}", parse_math=False)
     rows = figure.subplots(len(components), 2, squeeze=False)

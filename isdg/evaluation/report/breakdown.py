@@ -13,7 +13,7 @@ from isdg.evaluation.runs import Record
 
 QUESTION_TYPES = ("who", "when", "where", "how many", "why", "how", "what or which", "other")
 
-# Per language, a pattern for each of QUESTION_TYPES but the last; semicolons part them.
+# Each language has a pattern for each of QUESTION_TYPES but the last, separated by semicolons.
 _QUESTION_WORDS = {
     "en": r"who|whom|whose;when|(what|which) (year|day|date);where;"
     r"how (many|much|long|old);why;how;what|which",
@@ -58,7 +58,7 @@ def breakdowns(records: Sequence[Record], question_lang: str | None) -> dict[str
 
 
 def question_type(question: str, lang: str | None) -> str:
-    """By the first question word; of two that begin together, the longer."""
+    """The first question word decides the type. If two start together, the longer decides."""
     found = [
         (match.start(), -match.end(), kind)
         for kind, pattern in zip(QUESTION_TYPES, _patterns(lang), strict=False)
@@ -78,7 +78,7 @@ def _patterns(lang: str | None) -> list[regex.Pattern[str]]:
 def _by_length(
     records: Sequence[Record], bounds: Sequence[int], text_of: Callable[[Record], str]
 ) -> list[Slice]:
-    """bounds: the greatest length of each slice but the last"""
+    """`bounds` holds the greatest length of each slice but the last."""
     lows = [0, *(bound + 1 for bound in bounds)]
     labels = [
         f"{a}–{b}" if a < b else str(b or "no answer") for a, b in zip(lows, bounds, strict=False)

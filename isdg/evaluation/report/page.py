@@ -8,14 +8,14 @@ import jinja2
 
 from isdg.core.display import printable
 from isdg.core.words.scripts import is_right_to_left
-from isdg.evaluation.averages import averages, language_matrices, rows_beside
+from isdg.evaluation.averages import averages
 from isdg.evaluation.report.breakdown import breakdowns
 from isdg.evaluation.runs import Record, Run
 from isdg.evaluation.scoring import by_kind
-from isdg.evaluation.tables import languages, matrix_cells
+from isdg.evaluation.tables import language_matrices, languages, sets_with_a_row
 
 MARK = b"<title>isdg: "
-"""What the head of every report holds."""
+"""Every report holds this, so that a later one may replace it."""
 
 _ERRORS_PER_SET = 8
 _MARGIN = 160
@@ -34,14 +34,13 @@ def render_report(run: Run) -> str:
     )
     templates.globals.update(excerpt=excerpt, direction=direction, averages=averages)
     templates.filters.update(printable=printable, languages=languages)
-    page = templates.get_template("report.html")
     matrices = language_matrices(results["sets"])
-    return page.render(
+    return templates.get_template("report.html").render(
         run=run.folder.resolve().name,
         results=results,
         sets=sets,
-        matrices=[matrix_cells(one, results["sets"]) for one in matrices],
-        listed=rows_beside(matrices, results["sets"]),
+        matrices=matrices,
+        listed=sets_with_a_row(results["sets"], matrices),
     )
 
 
@@ -64,7 +63,7 @@ def excerpt(record: Record) -> list[tuple[str, str]]:
 
 
 def direction(text: str) -> str:
-    """By most letters, where `dir="auto"` would go by the first, such as a Latin name's."""
+    """Most letters decide the direction. `dir="auto"` would follow a leading Latin name."""
     return "rtl" if is_right_to_left(text) else "ltr"
 
 
