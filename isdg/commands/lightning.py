@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pytorch_lightning import Callback, Trainer
+from pytorch_lightning import Trainer
 from pytorch_lightning.loggers import CSVLogger, Logger
 from pytorch_lightning.plugins import Precision
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
@@ -26,12 +26,12 @@ log = logging.getLogger(__name__)
 
 
 class IsdgCLI(RunSetup):
-    """Runs a command, with the callbacks and loggers that keep its folder."""
+    """Runs a command, with the callbacks and loggers that write its folder."""
 
     def __init__(self, argv: list[str]) -> None:
         super().__init__(argv)
         for file in (one for sets in self.datamodule.files.values() for one in sets.values()):
-            if isinstance(file, DataRows):  # they would be saved and logged with the config
+            if isinstance(file, DataRows):  # the rows would be saved and logged with the config
                 raise IsdgError(f"{file.path} names no file. Write {{path: FILE, lang: en}}.")
         given = self.config_init.trainer
         self.run = Run.new(Path(given.default_root_dir or ".").expanduser(), self.command)
@@ -40,39 +40,37 @@ class IsdgCLI(RunSetup):
         self.trainer = self._trainer()
         if self.trainer.is_global_zero:
             log.info("Precision: %s, %s.", self.trainer.precision, reason)
+        # A relative path could pass for a URL.
+        path = self.ckpt_path and self.ckpt_path.absolute()
+        inputs = {"datamodule": self.datamodule, "ckpt_path": path, "weights_only": True}
         try:
-            self._fit() if self.command == "fit" else self._evaluate()
+            if self.command == "fit":
+                self._fit(inputs)
+            else:
+                quiet = {"return_predictions" if self.command == "predict" else "verbose": False}
+                getattr(self.trainer, self.command)(self.model, **inputs, **quiet)
         except (MisconfigurationException, ValueError) as error:
             if isinstance(error, ValueError) and "`val_check_interval`" not in str(error):
                 raise
             raise IsdgError(f"the trainer settings cannot be used here: {error}") from error
 
-    def _fit(self) -> None:
-        keeps_folder = self.trainer.is_global_zero
-        if keeps_folder:
-            self.run.begin_fit()
+    def _fit(self, inputs: dict[str, Any]) -> None:
+        if not self.trainer.is_global_zero:  # only the first process writes the folder
+            self.trainer.fit(self.model, **inputs)
+            return
+        self.run.begin_fit()
         try:
-            self.trainer.fit(self.model, **self._inputs)
+            self.trainer.fit(self.model, **inputs)
         except Exception:
-            if keeps_folder and not self.run.config.exists():  # refused before it began
+            if not self.run.config.exists():  # the fit was refused before it began
                 self.run.finish_fit()
                 with suppress(OSError):
                     self.run.folder.rmdir()
             raise
-        if keeps_folder:
-            self.run.finish_fit()
-
-    def _evaluate(self) -> None:
-        quiet = {"return_predictions" if self.command == "predict" else "verbose": False}
-        getattr(self.trainer, self.command)(self.model, **self._inputs, **quiet)
-
-    @property
-    def _inputs(self) -> dict[str, Any]:
-        path = self.ckpt_path and self.ckpt_path.absolute()  # a relative one could pass for a URL
-        return {"datamodule": self.datamodule, "ckpt_path": path, "weights_only": True}
+        self.run.finish_fit()
 
     def _precision(self) -> tuple[Any, str]:
-        """The precision to run in, and why."""
+        """Return the precision to run in, and the reason for it."""
         given = self.config_init.trainer
         if given.precision or any(isinstance(one, Precision) for one in _as_list(given.plugins)):
             return given.precision, "as given"
@@ -92,9 +90,12 @@ class IsdgCLI(RunSetup):
         wanted = given.enable_checkpointing is not False and not given.fast_dev_run
         checkpointing = self.command == "fit" and wanted
         max_time = duration(given.max_time)
-        callbacks = [*_as_list(given.callbacks), *self._callbacks()]
-        if checkpointing:  # which keeps the time too, and stops where it can resume
-            callbacks.append(Checkpoints(self._recorder, self.config.checkpoint_every, max_time))
+        recorder = Recorder(self.run, self.config_used(), self.model_path)
+        callbacks = [*_as_list(given.callbacks), recorder]
+        if self._measures_attention():
+            callbacks.append(AttentionProbe(recorder, self.config.attention_batches))
+        if checkpointing:  # `Checkpoints` also enforces max_time, at a point that can be resumed
+            callbacks.append(Checkpoints(recorder, self.config.checkpoint_every, max_time))
         try:
             return self.instantiate_trainer(
                 callbacks=callbacks,
@@ -108,19 +109,16 @@ class IsdgCLI(RunSetup):
         except (MisconfigurationException, ValueError, TypeError, ImportError) as error:
             raise IsdgError(f"the trainer settings cannot be used here: {error}") from error
 
-    def _callbacks(self) -> list[Callback]:
-        self._recorder = Recorder(self.run, self.config_used(), self.model_path)
+    def _measures_attention(self) -> bool:
         batches = self.config.attention_batches
         if (batches or 0) < 0:
             raise IsdgError("--attention_batches must be at least 0.")
         if self.model.backbone is None and batches:
             raise IsdgError("DocumentQA has no attention heads. Leave out --attention_batches.")
-        if self.model.backbone is None or self.command == "predict" or batches == 0:
-            return [self._recorder]
-        return [self._recorder, AttentionProbe(self._recorder, batches)]
+        return self.model.backbone is not None and self.command != "predict" and batches != 0
 
     def _loggers(self) -> list[Logger]:
-        """A CSV file always; then the loggers of `trainer.logger`, or W&B if it names none."""
+        """Log to a CSV file, and to the loggers of `trainer.logger`, or to W&B if it has none."""
         given, folder = self.config_init.trainer.logger, self.run.folder
         if given in (None, True):
             given = self.config_init.wandb.loggers(folder, self.command)

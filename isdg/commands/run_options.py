@@ -43,20 +43,21 @@ _RUN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "ckpt_path": (
         str | None,
         None,
-        "`best`, `last`, a checkpoint or a folder of runs, which `fit` resumes. To score: also an "
-        "export or a Hugging Face question-answering model.",
+        "`best`, `last`, a checkpoint or a folder of runs. `fit` resumes it. The other commands "
+        "also take an export or a Hugging Face question-answering model.",
     ),
     "init_from": (
         str | None,
         None,
-        "Start anew from a checkpoint, export or Hugging Face model, unless --ckpt_path has one.",
+        "Start a new fit from the weights of a checkpoint, an export or a Hugging Face model. "
+        "It is ignored if --ckpt_path finds a checkpoint.",
     ),
-    "checkpoint_every": (int, 1000, "Steps between saves of last.ckpt, besides each epoch's end."),
+    "checkpoint_every": (int, 1000, "Save last.ckpt every this many steps, and after each epoch."),
     "attention_batches": (
         int | None,
         None,
-        "Each validation and test measures attention distances on this many batches a set: by "
-        "default a tenth of them, from 1 to 4. 0 measures none.",
+        "Each validation and test measures attention distances on this many batches of each set. "
+        "The default is a tenth of them, at least 1 and at most 4. 0 measures none.",
     ),
     # Lightning's help for these would give its own defaults.
     "trainer.default_root_dir": (str | None, "runs", "Each run gets a new folder here."),
@@ -64,27 +65,26 @@ _RUN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "trainer.precision": (
         str | int | None,
         None,
-        "Such as 32, bf16-mixed or 16-mixed. By default `fit` takes bf16-mixed where the hardware "
-        "has it, and all else is in 32.",
+        "For example 32, bf16-mixed or 16-mixed. By default `fit` uses bf16-mixed if the hardware "
+        "has bfloat16, and everything else uses 32.",
     ),
-    "trainer.max_steps": (int, -1, "Optimiser steps; -1 for no limit."),
+    "trainer.max_steps": (int, -1, "Stop after this many optimiser steps. -1 means no limit."),
     "trainer.max_time": (
         str | dict[str, int] | None,
         None,
-        "HH:MM:SS or DD:HH:MM:SS. Then save last.ckpt and exit with status 143.",
+        "After HH:MM:SS or DD:HH:MM:SS, save last.ckpt and exit with status 143.",
     ),
-    "trainer.gradient_clip_val": (float | None, GRADIENT_NORM, "The largest norm; 0 for any."),
+    "trainer.gradient_clip_val": (float | None, GRADIENT_NORM, "Clip to this norm, or 0 for none."),
     "trainer.log_every_n_steps": (int | None, 20, "Steps between lines of the log."),
     "trainer.enable_model_summary": (bool | None, False, "Print a table of the model's parts."),
     # Lightning's `Union[int, float]` can come out of typing's cache in the other order, after
     # which 1 batch would be read as 1.0, all of them.
-    "trainer.overfit_batches": (
-        int | float,
-        0.0,
-        "Train on only this many batches, or this share.",
-    ),
     **{
-        f"trainer.limit_{split}_batches": (int | float | None, None, "A number, or a share as 0.5.")
+        f"trainer.limit_{split}_batches": (
+            int | float | None,
+            None,
+            "A count, or a share like 0.5.",
+        )
         for split in ("train", "val", "test", "predict")
     },
 }
@@ -103,7 +103,7 @@ class ConfigParser(LightningArgumentParser):
                 "prog": f"isdg {command}",
                 "usage": "%(prog)s [-c CONFIG ...] [--OPTION VALUE ...]",
                 "description": f"{_INTRODUCTIONS[command]}\n\n"
-                "Every option can stand in a config too. Later files and flags win.",
+                "Every option can also be set in a config. Later files and flags win.",
                 "formatter_class": _Help,
             }
         options["parser_mode"] = "isdg"
@@ -112,7 +112,7 @@ class ConfigParser(LightningArgumentParser):
     def add_run_options(self) -> None:
         for name, (kind, default, text) in _RUN_OPTIONS.items():
             self.add_argument(f"--{name}", type=kind, default=default, help=text)
-        # Without sub-configs, since the value of --data.train is no config but a data file.
+        # `data` has no sub-configs, since a path given to --data.train is a data file.
         self.add_class_arguments(QADataModule, "data")
         self.add_class_arguments(QAModule, "model", sub_configs=True, instantiate=False)
         self.add_argument("--wandb", type=Wandb, default=Wandb())
@@ -127,7 +127,7 @@ class ConfigParser(LightningArgumentParser):
             settings = read_yaml(Path(path))
             if not isinstance(settings, dict | None):
                 raise IsdgError("this is no config. It needs lines such as `data:` and `model:`.")
-        with chdir(file.parent):  # where the configs that it names lie
+        with chdir(file.parent):  # a config names other configs relative to itself
             options_only = {k: v for k, v in (settings or {}).items() if k not in _NOT_OPTIONS}
             text = config_text(_without_empty_sections(options_only))
             return self.parse_string(text, file.name, *args, **options)
@@ -153,7 +153,7 @@ def with_shipped_configs(argv: list[str]) -> list[str]:
 
 
 def duration(max_time: str | dict[str, int] | None) -> timedelta | None:
-    """In Lightning's forms, or in SLURM's."""
+    """Read `trainer.max_time`, in any of Lightning's forms or in SLURM's."""
     if max_time is None:
         return None
     pattern = r"(?:(?P<days>\d+)[:-])?(?P<hours>\d+):(?P<minutes>\d\d):(?P<seconds>\d\d)"
@@ -172,25 +172,22 @@ def config_text(settings: Any) -> str:
 
 
 def _without_empty_sections(settings: dict[str, Any]) -> dict[str, Any]:
-    """A section whose last option was commented out says nothing."""
-    return {
-        name: _without_empty_sections(value)
-        if name == "model" and isinstance(value, dict)
-        else value
-        for name, value in settings.items()
-        if value is not None or name not in _SECTIONS
-    }
+    """Drop sections such as `trainer:` whose options were all commented out."""
+    kept = {name: x for name, x in settings.items() if x is not None or name not in _SECTIONS}
+    if isinstance(kept.get("model"), dict):
+        kept["model"] = _without_empty_sections(kept["model"])
+    return kept
 
 
 def _load(text: str) -> Any:
-    """A config, or the value of a flag."""
+    """Parse a config, or the value of a flag."""
     if "\n" in text or text.lstrip().startswith(("{", "[")):
         return parse_yaml(text)
     return get_loader("yaml")(text)
 
 
 def _gist(message: str) -> str:
-    """On one line, without jsonargparse's account of its own attempts."""
+    """Shorten jsonargparse's error to one line, without the list of types that it tried."""
     noise = r"Does not validate|Subtypes:|Errors:|Given value|Expected a (<class 'None|path but)"
     lines = [line.strip(" -") for line in message.splitlines()]
     text = " ".join(dict.fromkeys(line for line in lines if line and not re.match(noise, line)))

@@ -1,4 +1,4 @@
-"""From a command's options, and the checkpoint that they name, to a model and its data."""
+"""Building the model and its data from a command's options and the checkpoint that they name."""
 
 import logging
 import os
@@ -51,21 +51,21 @@ _NEEDLESS_NOTES = (
 
 
 class RunSetup(LightningCLI):
-    """A checkpoint's settings go straight to the model, never through the parser.
+    """Parses a command's name and options, and builds `model` and `datamodule`.
 
-    That builds any class that a value names, and LightningCLI's subcommands would hand them to it.
+    A checkpoint's settings go straight to the model, because jsonargparse builds any class that a
+    value names. LightningCLI's subcommands would pass the settings through it, so none are used.
     """
 
     model: QAModule
     datamodule: QADataModule
 
     def __init__(self, argv: list[str]) -> None:
-        """argv: the command's name, and its options"""
         for message in _NEEDLESS_WARNINGS:
             warnings.filterwarnings("ignore", message)
         for package in ("pytorch_lightning", "lightning_fabric"):
             logging.getLogger(f"{package}.utilities.rank_zero").addFilter(_is_news)
-        os.environ.setdefault("JSONARGPARSE_DEPRECATION_WARNINGS", "off")  # of Lightning's calls
+        os.environ.setdefault("JSONARGPARSE_DEPRECATION_WARNINGS", "off")  # about Lightning
         self.command, *options = argv
         super().__init__(
             QAModule,
@@ -115,7 +115,7 @@ class RunSetup(LightningCLI):
             self.datamodule.load_state_dict(self.position)
 
     def config_used(self) -> str:
-        """As YAML, with what the checkpoint and the classes filled in."""
+        """Return the config as YAML, with the values that the model and the defaults filled in."""
         used = yaml.safe_load(self.parser.dump(self.config, skip_none=False))
         used["ckpt_path"] = self._model_name if self.checkpoint else None
         model = used["model"]
@@ -125,23 +125,19 @@ class RunSetup(LightningCLI):
                 del model[name]
         self.datamodule.connect(self.model.model_inputs())
         splits = self.datamodule.splits(SPLITS[self.command])
-        annotators = splits.annotators
-        filled: dict[str, Any] = {
-            "tagger": annotators.tagger,
-            "paragraph_words": splits.selection.words,
-        }
-        if annotators.vectors and not used["data"]["vectors"]:
-            filled |= {"vectors": annotators.vectors, "vocabulary": annotators.vocabulary}
-        used["data"] |= filled
+        data, annotators = used["data"], splits.annotators
+        data |= {"tagger": annotators.tagger, "paragraph_words": splits.selection.words}
+        if annotators.vectors and not data["vectors"]:
+            data |= {"vectors": annotators.vectors, "vocabulary": annotators.vocabulary}
         if isinstance(annotators.parser, str):
-            used["data"]["parser"] = annotators.parser
+            data["parser"] = annotators.parser
         return config_text(used)
 
     def _print_config(self, config: Any) -> NoReturn:
         """Print only the parts that the model has, so that the output can be run as a config."""
         shown = yaml.safe_load(self.parser.dump(config, skip_none=False))
         given, stored = given_settings(self._options), config.ckpt_path or config.init_from
-        if stored:  # which brings the settings that are not given
+        if stored:  # the stored model brings the settings that are not given
             shown["model"] = self._options
         else:
             label = {"custom_encoder": self._options.get("custom_encoder") and "given"}
@@ -149,7 +145,7 @@ class RunSetup(LightningCLI):
             fusion = {"fusion": "auto"} if "fusion" in settings["encoder"] else {}
             encoder = settings["encoder"] | fusion | (given.get("encoder") or {})
             encoder = {key: encoder[key] for key in settings["encoder"]}
-            if "step" not in given.get("inputs", ()):  # a reader brings its own
+            if "step" not in given.get("inputs", ()):  # a trained backbone brings its own
                 del shown["model"]["inputs"]["step"]
             shown["model"] |= {"syntax": settings["syntax"], "encoder": encoder}
         print(config_text(shown), end="")
@@ -160,7 +156,7 @@ class RunSetup(LightningCLI):
         return str(self.ckpt_path or self.config.ckpt_path)
 
     def _find_model(self) -> Path | None:
-        """`best` and `last` look under the root folder. With no `last`, `fit` starts anew."""
+        """Resolve --ckpt_path. If `last` finds nothing in the root folder, `fit` starts anew."""
         given, fitting = self.config.ckpt_path, self.command == "fit"
         if not given:
             return None
@@ -169,7 +165,7 @@ class RunSetup(LightningCLI):
             if self.command == "prepare" or (fitting and given == "last"):
                 return find_checkpoint(root, given)
             return require_checkpoint(root, given, resuming=fitting)
-        if self.command in ("fit", "prepare"):  # which take an unfinished fit too
+        if self.command in ("fit", "prepare"):  # these also take an unfinished fit
             if found := find_checkpoint(Path(given).expanduser(), "last" if fitting else "best"):
                 return found
             if fitting:
@@ -183,9 +179,9 @@ class RunSetup(LightningCLI):
         return read_model(name, path, base=self._options.get("backbone"))
 
     def _origin(self) -> StoredModel:
-        """The model of `init_from`, without its optimiser's settings.
+        """Read the model of `init_from`, without its optimiser's settings.
 
-        The first process alone refuses an unfinished fit: the others may see this very one.
+        Only the first process refuses an unfinished fit, since the others may see this fit itself.
         """
         name, path = self.config.init_from, None
         if getattr(rank_zero_only, "rank", 0) > 0:
@@ -194,10 +190,10 @@ class RunSetup(LightningCLI):
         return replace(origin, settings=origin.settings | {"optimizer": asdict(OptimizerConfig())})
 
     def _new_model(self) -> QAModule:
-        """A reader that is only scored is spared an unasked encoder, which would change nothing."""
+        """Build a model on a backbone. One that is only scored gets no encoder by default."""
         if self.command in ("fit", "prepare") or self._options.get("reader") == "documentqa":
             return QAModule(**self._options)
-        if "backbone" not in self._options:  # which spares the download of the default one
+        if "backbone" not in self._options:  # refuse before the default one is downloaded
             raise IsdgError(UNTRAINED_HEAD)
         stored = read_model(self._options["backbone"], needs_head=False)
         wanted = any(map(self._options.get, ("encoder", "custom_encoder", "edge_types")))
@@ -206,7 +202,7 @@ class RunSetup(LightningCLI):
         return QAModule.from_stored(stored, use, options)
 
     def _check_same_fit(self, run: Run) -> None:
-        """The settings that shape the weights, and that only the run's config holds."""
+        """Refuse to resume under other values of the settings that only config.yaml records."""
         if not run.config.is_file():
             return
         earlier, ours = run.read_config(), self.config
@@ -222,13 +218,13 @@ class RunSetup(LightningCLI):
             if stored != given:
                 raise IsdgError(
                     f"{self.ckpt_path} belongs to another experiment: its {name} is {stored}, not "
-                    f"{given}. Resume it with its own, or give this one its own "
+                    f"{given}. Resume it with the same value, or give this experiment its own "
                     "--trainer.default_root_dir."
                 )
         ours.init_from = origin
 
     def _loaded_model(self, stored: StoredModel) -> QAModule:
-        """A checkpoint that was asked for by its path wins; `fit` must not take a stray one."""
+        """Stored settings win, but `fit --ckpt_path last` or `best` refuses any difference."""
         model = QAModule.from_stored(stored, "load", self._options)
         given = given_settings(self._options)
         if wanted := self._edge_names(stored):
@@ -236,14 +232,15 @@ class RunSetup(LightningCLI):
         for one in differences(given, stored):
             if self.command == "fit" and self.config.ckpt_path in ("best", "last"):
                 raise IsdgError(
-                    f"{self.ckpt_path} belongs to another experiment: its {one}. Give this one its "
-                    "own --trainer.default_root_dir; --init_from starts it from these weights."
+                    f"{self.ckpt_path} belongs to another experiment: its {one}. Give this "
+                    "experiment its own --trainer.default_root_dir. With --init_from, it starts "
+                    "from these weights."
                 )
             log.warning("model.%s stays %s, as in %s.", one.key, one.stored, self._model_name)
         return model
 
     def _edge_names(self, stored: StoredModel) -> list[str]:
-        """The `encoder.edges` that the given `edge_types` would make, if any are given."""
+        """Return the `encoder.edges` that the given `edge_types` would make, if there are any."""
         if not (types := self._options.get("edge_types")):
             return []
         encoder = stored.settings["encoder"] | (self._options.get("encoder") or {})

@@ -1,6 +1,6 @@
 """How far attention reaches (section 5.2 of the ISDG paper)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,7 +8,6 @@ import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.strategies import FSDPStrategy
 from torch import Tensor
-from torchmetrics import Metric
 
 from isdg.core.errors import IsdgError
 from isdg.core.files import write_json
@@ -22,81 +21,64 @@ from isdg.nn.attention_weights import AttentionRecorder
 from isdg.nn.batch import Batch
 
 
-def attention_distance(weights: Tensor) -> Tensor:
-    """|i - argmax_j a_ij|. weights: (..., tokens, tokens); returns: (..., tokens)"""
-    return (weights.argmax(-1) - torch.arange(weights.shape[-1], device=weights.device)).abs()
+def count_attention(
+    weights: Tensor, mask: Tensor, sentences: Tensor, window: int
+) -> dict[str, Tensor]:
+    """Count, for one batch, how far each token is from the token that it attends to most.
 
+    The counts are whole numbers, so that their sums do not depend on the number of processes.
+    `heat_map`, (heads, tokens), holds the first window's distances and is not for summing.
 
-class AttentionDistance(Metric):
-    """Per head: a histogram of distances, and how many nodes look beyond their sentence.
-
-    Both grow with the window, so what a head that picks its tokens at random gets is counted too.
+    weights: (windows, heads, tokens, tokens); mask, sentences: (windows, tokens)
     """
+    targets, mask, sentences = weights.argmax(-1).cpu(), mask.cpu(), sentences.cpu()
+    distances = (targets - torch.arange(mask.shape[1])).abs()
+    histograms = [head[mask].bincount(minlength=window) for head in distances.unbind(1)]
+    own = sentences[:, None].expand(targets.shape)
+    apart = (sentences[:, :, None] != sentences[:, None]) & mask[:, None]
+    pairs, lengths = (apart.sum(2) * (sentences >= 0)).sum(1), mask.sum(1)
+    return {
+        "heat_map": distances[0][:, mask[0]],
+        "histogram": torch.stack(histograms),
+        "outside": ((own >= 0) & (own.gather(2, targets) != own)).sum((0, 2)),
+        "in_sentences": (sentences >= 0).sum(),
+        # These two are by window length, and give the figures of a head that attends at random.
+        "windows": lengths.bincount(minlength=window + 1),
+        "cross_sentence_pairs": lengths.bincount(pairs.double(), minlength=window + 1),
+    }
 
-    full_state_update = False
-    histogram: Tensor
-    outside: Tensor
-    in_sentences: Tensor
-    windows: Tensor
-    cross_sentence_pairs: Tensor
 
-    def __init__(self, heads: int, window: int, **options: Any) -> None:
-        super().__init__(**options)
-        self.add_state("histogram", torch.zeros(heads, window, dtype=torch.long), "sum")
-        self.add_state("outside", torch.zeros(heads, dtype=torch.long), "sum")
-        self.add_state("in_sentences", torch.tensor(0), "sum")
-        # By window length, in whole numbers, so that no sum depends on the number of processes.
-        self.add_state("windows", torch.zeros(window + 1, dtype=torch.long), "sum")
-        self.add_state("cross_sentence_pairs", torch.zeros(window + 1, dtype=torch.long), "sum")
-
-    def update(self, weights: Tensor, mask: Tensor, sentences: Tensor) -> None:
-        """weights: (windows, heads, tokens, tokens); mask, sentences: (windows, tokens)"""
-        targets = weights.argmax(-1)
-        distances = (targets - torch.arange(mask.shape[1], device=mask.device)).abs()
-        distances = distances.transpose(0, 1)[:, mask].to(self.device)
-        self.histogram.scatter_add_(1, distances, torch.ones_like(distances))
-        own = sentences[:, None].expand(weights.shape[:3])
-        leaves = (own >= 0) & (own.gather(2, targets) != own)
-        self.outside += leaves.sum((0, 2)).to(self.device)
-        self.in_sentences += (sentences >= 0).sum().to(self.device)
-
-        lengths = mask.sum(1).to(self.device)
-        apart = (sentences[:, :, None] != sentences[:, None]) & mask[:, None]
-        cross_sentence_pairs = (apart.sum(2) * (sentences >= 0)).sum(1)
-        self.windows.index_add_(0, lengths, torch.ones_like(lengths))
-        self.cross_sentence_pairs.index_add_(0, lengths, cross_sentence_pairs.to(self.device))
-
-    def compute(self) -> dict[str, Any]:
-        counts = self.histogram.double()
-        means = counts @ torch.arange(counts.shape[1]).to(counts) / counts.sum(1)
-        shares = self.outside.double() / self.in_sentences
-        n = torch.arange(len(self.windows)).to(counts)
-        # Over all pairs of n tokens, |i - j| sums to n (n² - 1) / 3.
-        chance_mean = (self.windows * (n**2 - 1) / 3).sum() / counts[0].sum()
-        chance_share = (self.cross_sentence_pairs[1:] / n[1:]).sum() / self.in_sentences
-        parsed = bool(self.in_sentences)
-        return {
-            "mean": means.mean().item(),
-            "mean_by_head": means.tolist(),
-            "mean_by_chance": chance_mean.item(),
-            "outside_sentence": shares.mean().item() if parsed else None,
-            "outside_sentence_by_head": shares.tolist() if parsed else None,
-            "outside_sentence_by_chance": chance_share.item() if parsed else None,
-            "histogram_by_head": self.histogram.tolist(),
-        }
+def attention_summary(counts: dict[str, Tensor]) -> dict[str, Any]:
+    """Turn the summed counts of a component into its entry in attention.json."""
+    histogram, in_sentences = counts["histogram"].double(), counts["in_sentences"]
+    means = histogram @ torch.arange(histogram.shape[1]).double() / histogram.sum(1)
+    shares = counts["outside"].double() / in_sentences
+    n = torch.arange(len(counts["windows"])).double()
+    # Over all pairs of n tokens, |i - j| sums to n (n² - 1) / 3.
+    chance_mean = (counts["windows"] * (n**2 - 1) / 3).sum() / histogram[0].sum()
+    chance_share = (counts["cross_sentence_pairs"][1:] / n[1:]).sum() / in_sentences
+    return {
+        "mean": means.mean().item(),
+        "mean_by_head": means.tolist(),
+        "mean_by_chance": chance_mean.item(),
+        "outside_sentence": shares.mean().item() if in_sentences else None,
+        "outside_sentence_by_head": shares.tolist() if in_sentences else None,
+        "outside_sentence_by_chance": chance_share.item() if in_sentences else None,
+        "histogram_by_head": counts["histogram"].tolist(),
+        "heat_map": counts["heat_map"].tolist(),
+    }
 
 
 class AttentionProbe(Callback):
     """Measures attention on a few batches of each set, at every validation and test.
 
     The batches are spread evenly over the set's window lengths, whatever the number of processes.
+    By default they are a tenth of the set's batches, at least one and at most four.
     """
 
     def __init__(self, recorder: Recorder, batches: int | None) -> None:
-        """batches: how many of each set; by default a tenth, from 1 to 4"""
         self.recorder, self.run, self.batches = recorder, recorder.run, batches
-        self._metrics: defaultdict[str, dict[str, AttentionDistance]] = defaultdict(dict)
-        self._maps: dict[str, dict[str, list[list[int]]]] = {}
+        self._counts: dict[tuple[str, str], Any] = defaultdict(Counter)  # by set and component
         self._recording: AttentionRecorder | None = None
         self._is_example = False
 
@@ -136,16 +118,14 @@ class AttentionProbe(Callback):
         with trainer.precision_plugin.forward_context():
             components = recording.weights(batch)
         for part, weights in components.items():
-            fresh = AttentionDistance(weights.shape[1], window, sync_on_compute=False)
-            self._metrics[name].setdefault(part, fresh).update(weights, batch.mask, batch.sentences)
-            if self._is_example:
-                example = attention_distance(weights[0])[:, batch.mask[0]]
-                self._maps.setdefault(name, {})[part] = example.tolist()
+            counts = count_attention(weights, batch.mask, batch.sentences, window)
+            if not self._is_example:
+                del counts["heat_map"]
+            self._counts[name, part].update(counts)
 
     def on_test_end(self, trainer: Trainer, module: Any) -> None:
-        gathered = from_all_processes((self._metrics, self._maps))
-        self._metrics, self._maps = defaultdict(dict), {}
-        components = _components(gathered)
+        components = _components(from_all_processes(self._counts))
+        self._counts = defaultdict(Counter)
         if not (trainer.is_global_zero and components):
             return
         sets = {
@@ -153,7 +133,7 @@ class AttentionProbe(Callback):
             for name, row in module.scores.items()
             if name in components
         }
-        # A fit keeps each validation's, and those of its best validation beside its results.
+        # A fit keeps the distances of every validation, and links the best beside its results.
         step = trainer.global_step if trainer.state.fn == "fit" else None
         write_json(self.run.attention(step), {"format": FORMAT, "sets": sets})
         for name, row in sets.items():
@@ -171,28 +151,22 @@ def _batches(trainer: Trainer, loader: int) -> EvaluationBatches:
     return batches_of(loaders)[loader]
 
 
-def _components(gathered: list[Any]) -> dict[str, dict[str, dict[str, Any]]]:
-    """The entries of attention.json by set and component, from each process's metrics and maps."""
-    merged: defaultdict[str, dict[str, AttentionDistance]] = defaultdict(dict)
-    maps = {name: parts for _, own in gathered for name, parts in own.items()}
-    for metrics, _ in gathered:
-        for name, parts in metrics.items():
-            for part, metric in parts.items():
-                if (first := merged[name].setdefault(part, metric)) is not metric:
-                    first.merge_state(metric)
-    return {
-        name: {
-            part: {**metric.compute(), "heat_map": maps.get(name, {}).get(part)}
-            for part, metric in parts.items()
-        }
-        for name, parts in merged.items()
-    }
+def _components(gathered: list[dict[tuple[str, str], Any]]) -> dict[str, dict[str, Any]]:
+    """Sum the counts of all processes, and summarise them by set and component."""
+    totals: dict[tuple[str, str], Any] = defaultdict(Counter)
+    for own in gathered:
+        for key, counts in own.items():
+            totals[key].update(counts)
+    components: dict[str, dict[str, Any]] = defaultdict(dict)
+    for (name, part), counts in totals.items():
+        components[name][part] = attention_summary(counts)
+    return components
 
 
 def _publish(
     trainer: Trainer, name: str, components: dict[str, dict[str, Any]], picture: Path
 ) -> None:
-    from isdg.evaluation.report.attention import plot_attention
+    from isdg.evaluation.report.attention import plot_attention  # matplotlib is slow to import
 
     plot_attention(name, components, picture)
     figures = {}

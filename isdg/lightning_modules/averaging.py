@@ -14,7 +14,7 @@ from isdg.core.errors import IsdgError
 
 
 class MovingAverage(WeightAveraging):
-    """A checkpoint keeps the training weights too, so that its run can resume."""
+    """Averages the weights. A checkpoint keeps the training weights too, so that it can resume."""
 
     def __init__(self, config: OptimizerConfig, device: torch.device) -> None:
         super().__init__(device, use_buffers=False, multi_avg_fn=partial(_update, config))
@@ -29,7 +29,7 @@ class MovingAverage(WeightAveraging):
             super().setup(trainer, module, stage)
 
     def on_fit_end(self, trainer: Trainer, module: LightningModule) -> None:
-        """Left with the Trainer, it would put a checkpoint's training weights into a later test."""
+        """Leave the Trainer, or a later test would load a checkpoint's training weights."""
         trainer.callbacks = [one for one in trainer.callbacks if one is not self]  # type: ignore[attr-defined]
 
     def on_exception(self, trainer: Trainer, module: LightningModule, error: BaseException) -> None:
@@ -40,7 +40,7 @@ class MovingAverage(WeightAveraging):
 def _update(
     config: OptimizerConfig, means: list[Tensor], weights: list[Tensor], steps: Tensor
 ) -> None:
-    """means, weights: a tensor for each parameter; steps: () how many are in the means"""
+    """means, weights: a tensor for each parameter; steps: () the steps averaged so far"""
     decay = config.average
     if config.average_warmup:
         decay = min(decay, (1 + int(steps)) / (10 + int(steps)))

@@ -17,9 +17,9 @@ _STATES = ("state_dict", "current_model_state")  # the second is there under a m
 
 @dataclass(frozen=True)
 class BaseWeights:
-    """The frozen tensors that came from a model's bases, each with a checksum by its key.
+    """The checksums of the frozen tensors that came from a model's bases.
 
-    A tensor that a program changes after all no longer has its checksum, and is stored.
+    If a user's program changes such a tensor, its checksum differs, and the checkpoint keeps it.
     """
 
     bases: tuple[Base, ...] = ()
@@ -27,7 +27,7 @@ class BaseWeights:
 
     @classmethod
     def of(cls, module: nn.Module, bases: tuple[Base, ...], inherited: Set[str]) -> "BaseWeights":
-        """inherited: the names of the tensors that the bases gave"""
+        """`inherited` names the tensors that came from the bases."""
         state = dict(module.named_parameters(remove_duplicate=False))
         frozen = {
             x for key, x in state.items() if network_name(key) in inherited and not x.requires_grad
@@ -35,11 +35,11 @@ class BaseWeights:
         if not frozen:
             return cls()
         for base in bases:
-            base.record  # noqa: B018 (it is kept, so the files may change during a long fit)
+            base.record  # noqa: B018 (cache it now, since the files may change during a fit)
         return cls(bases, {key: _checksum(x) for key, x in state.items() if x in frozen})
 
     def leave_out(self, checkpoint: dict[str, Any]) -> tuple[Base, ...]:
-        """Take the unchanged tensors out of a checkpoint. Returns the bases that it then needs."""
+        """Take the unchanged tensors out of a checkpoint, and return the bases that it needs."""
         states = [checkpoint[name] for name in _STATES if name in checkpoint]
         unchanged = [
             key

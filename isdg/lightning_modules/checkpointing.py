@@ -27,11 +27,11 @@ from isdg.lightning_modules.recording import Recorder
 log = logging.getLogger(__name__)
 
 _STOPPED = 128 + signal.SIGTERM
-"""The exit status that tells a job's script to run it again."""
+"""This exit status tells a job's script to run the command again."""
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
-    """A checkpoint replaces the one before only once it is whole, and only if it is finite."""
+    """Replaces a checkpoint only once the new one is complete, and only with finite weights."""
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
@@ -51,13 +51,13 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 
 
 class Checkpoints(Checkpoint):
-    """Writes `best.ckpt` by validation F1, and `last.ckpt` only where a run can resume exactly.
+    """Writes `best.ckpt` by validation F1, and `last.ckpt` at points where a fit resumes exactly.
 
-    That is after a finished optimiser step, and after the validation that follows it, if any.
+    Those points come after an optimiser step and any validation that follows it. A signal, or the
+    end of `max_time`, stops the fit at the next such point.
     """
 
     def __init__(self, recorder: Recorder, every_n_steps: int, max_time: timedelta | None) -> None:
-        """recorder: it knows the best score; max_time: stop after this long, as on a signal"""
         seconds = math.inf if max_time is None else max_time.total_seconds()
         self._deadline = time.monotonic() + seconds
         self.recorder, self.run, self.every_n_steps = recorder, recorder.run, every_n_steps
@@ -68,13 +68,13 @@ class Checkpoints(Checkpoint):
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._saved_step = trainer.global_step
         if trainer.world_size > 1:
-            self._hosts = dist.new_group(backend="gloo")  # agreeing must not wait for a GPU
+            self._hosts = dist.new_group(backend="gloo")  # so that `_must_stop` waits for no GPU
         trainer_internals.stop_polling_for_sigterm(trainer)
         for number in STOP_SIGNALS:  # Lightning's handlers stop or save in the middle of a step
             signal.signal(number, self._note_signal)
 
     def on_exception(self, trainer: Trainer, module: LightningModule, error: BaseException) -> None:
-        trainer_internals.stop_training_workers(trainer)  # which ignore SIGTERM
+        trainer_internals.stop_training_workers(trainer)  # they ignore SIGTERM
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, item: Any, batch_idx: int
@@ -108,7 +108,7 @@ class Checkpoints(Checkpoint):
         self._saved_step = trainer.global_step
         if stop:
             if trainer.is_global_zero:
-                log.warning("Stopped early. To go on, add --ckpt_path %s", path)
+                log.warning("Stopped early. To resume, add --ckpt_path %s", path)
             raise SystemExit(_STOPPED)
 
     def _note_signal(self, *_: object) -> None:
@@ -124,7 +124,7 @@ class Checkpoints(Checkpoint):
 
 @contextmanager
 def exit_on_signals() -> Iterator[None]:
-    """Outside training there is nothing to save: what was parsed is in the cache."""
+    """Exit at once on a signal. Outside training, all finished work is already in the cache."""
     before = {one: signal.signal(one, lambda *_: sys.exit(_STOPPED)) for one in STOP_SIGNALS}
     try:
         yield

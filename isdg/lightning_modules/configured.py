@@ -1,4 +1,4 @@
-"""The half of `QAModule` that a checkpoint holds: settings, weights and their record."""
+"""The base class of `QAModule`: its settings, and how it is built, saved and loaded."""
 
 import json
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ from isdg.nn.batch import Batch, WordBatch
 
 if TYPE_CHECKING:
     OrDict: TypeAlias = Group | Mapping[str, Any]
-else:  # the command line makes a group of options only of a bare dataclass
+else:  # jsonargparse makes a group of options only from a plain dataclass annotation
 
     class OrDict:
         def __class_getitem__(cls, group: type) -> type:
@@ -72,19 +72,19 @@ class ConfiguredModel(LightningModule):
         backbone: An encoder or a question-answering model: its name on the Hugging Face Hub, or
             its folder.
         backbone_config: Values that replace those of the backbone's config.json, such as dropout.
-        inputs: Tokenisation and windows.
+        inputs: How text is tokenised and cut into windows.
         encoder: The settings of the parts that `syntax` names.
-        optimizer: Learning rates and their schedule.
-        decoding: From logits to answers.
-        activation_checkpointing: Trade a second forward pass for memory.
+        optimizer: The learning rates and their schedule.
+        decoding: How logits become answers.
+        activation_checkpointing: Save memory by recomputing activations in the backward pass.
         reader: `documentqa` replaces `backbone` and `encoder`, and needs `data.vectors`.
         documentqa: The sizes of DocumentQA.
-        loss: What one softmax covers.
-        edge_types: Your own types of edge. Their names join `encoder.edges`; the classes are never
-            stored, so give them again wherever the model is loaded.
-        syntax: The model: `isdg` (the default) puts the ISDG encoder on the backbone, `early` lets
-            syntax in between its layers, and the others are `both` and `none`. A stored model
-            keeps its own.
+        loss: Whether a softmax covers one window or a question's paragraphs.
+        edge_types: Your own types of edge. Their names are added to `encoder.edges`. The classes
+            are never stored, so give them again wherever the model is loaded.
+        syntax: `isdg` (the default) puts the ISDG encoder on the backbone, `early` adds syntax
+            between the backbone's layers, `both` does both, and `none` adds only a span head. A
+            stored model keeps its own.
         lora: Train low-rank adapters in place of the backbone's weights.
         cache_frozen_layers: Compute the frozen layers once for each training window, and keep
             their output on disk.
@@ -148,7 +148,7 @@ class ConfiguredModel(LightningModule):
             raise IsdgError(
                 "model.cache_frozen_layers needs model.optimizer.freeze_layers. Set it."
             )
-        # A checkpoint fixes these, so they are only what shapes the weights.
+        # The hyperparameters are only the settings that shape the weights.
         self.save_hyperparameters(settings)
         found = stored.backbone if stored else None
         self.architecture = architecture_of(settings, found, custom_encoder)
@@ -158,7 +158,7 @@ class ConfiguredModel(LightningModule):
         self._trained_head = stored is not None and "head" not in new_parts(settings, stored)
         self.scores: dict[str, dict[str, Any]] = {}
         self.data_defaults: DataDefaults | None = None
-        """What it was trained with. None while a Trainer may yet load a checkpoint into it."""
+        """The data settings of its training, or None while a checkpoint may still bring them."""
         self.training_record: dict[str, Any] = {}
         self._started_from: str | None = None
         self._tuned_threshold: float | None = None
@@ -171,8 +171,8 @@ class ConfiguredModel(LightningModule):
     def load_from_checkpoint(  # type: ignore[override]
         cls, checkpoint_path: str | Path, map_location: Any = None, **options: Any
     ) -> Self:
-        """Any model that `isdg.load` takes, by default on the CPU. `options` replace its own."""
-        for name in ("strict", "weights_only"):  # Lightning's; here both always hold
+        """Load any model that `isdg.load` takes, with `options` in place of its own settings."""
+        for name in ("strict", "weights_only"):  # Lightning's options, which are always on here
             options.pop(name, None)
         stored = read_model(checkpoint_path, base=options.pop("backbone", None))
         module = cls.from_stored(stored, "continue", options)
@@ -181,7 +181,7 @@ class ConfiguredModel(LightningModule):
 
     @classmethod
     def from_stored(cls, stored: StoredModel, use: Use, options: Mapping[str, Any]) -> Self:
-        """options: those of the constructor's arguments that the user gave"""
+        """Build a module on a stored model. `options` holds only what the user set."""
         return cls(**options, _start=_Start(stored, use, given_settings(options)))
 
     @property
@@ -207,7 +207,7 @@ class ConfiguredModel(LightningModule):
         return self._trained_head
 
     def configure_model(self) -> None:
-        """Build the network only now, since `isdg prepare` and a refused run do not need it."""
+        """Build the network. It is built this late since `prepare` and a refused run need none."""
         if hasattr(self, "network"):
             return
         reset_seed()
@@ -243,7 +243,7 @@ class ConfiguredModel(LightningModule):
         checkpoint |= {"hyper_parameters": record.settings, "isdg": checkpoint_entry(record)}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """A Trainer loads only the weights, so this must be the model that they were trained in."""
+        """Refuse a checkpoint of another model, since a Trainer loads only the weights."""
         ours = tokenizer_base(self._base_weights.bases)
         state = checkpoint.get("state_dict", {})  # FSDP has loaded it already, and taken it out
         stored = model_in(checkpoint, state, "this checkpoint", ours.folder if ours else None)
@@ -252,7 +252,7 @@ class ConfiguredModel(LightningModule):
             self.hparams["optimizer"]["new_lr"] = stored.settings["optimizer"]["new_lr"]
         found = differences(self.hparams, stored)
         if self.backbone and stored.files.get("tokenizer.json"):
-            # Of a backbone that has only moved, the tokeniser is the same.
+            # A backbone may have moved, so compare its tokeniser and not its name.
             found = [one for one in found if one.key != "backbone"]
             found += _tokenizer_differences(self.backbone, stored)
         for one in found:
@@ -284,11 +284,11 @@ class ConfiguredModel(LightningModule):
                 "does not have it. Leave out model.edge_types, or set model.syntax to isdg or both."
             )
         names = dict.fromkeys((*encoder["edges"], *(one.name for one in self.edge_types)))
-        encoder["edges"] = EncoderConfig(edges=tuple(names)).edges  # which checks the names
+        encoder["edges"] = EncoderConfig(edges=tuple(names)).edges  # this checks the names
 
 
 def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a module's arguments that are settings which a checkpoint stores."""
+    """Keep those of a module's arguments that a checkpoint stores."""
     given = {key: x for key, x in options.items() if key not in (*_UNSTORED, "custom_encoder")}
     return given | ({"backbone": str(given["backbone"])} if "backbone" in given else {})
 
@@ -296,7 +296,7 @@ def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
 def _another_model(difference: str) -> IsdgError:
     return IsdgError(
         f"this checkpoint is of another model: {difference}. "
-        "`QAModule.load_from_checkpoint` builds the one that it holds."
+        "`QAModule.load_from_checkpoint` builds the right model for it."
     )
 
 
@@ -304,7 +304,7 @@ def _tokenizer_differences(ours: Backbone, stored: StoredModel) -> list[Differen
     if stored.files == stored_files(ours, ()) or (theirs := stored.backbone) is None:
         return []
     if len({one.tokenizer_files["tokenizer.json"] for one in (ours, theirs)}) > 1:
-        return [Difference("backbone", theirs.name, f"{ours.name}, whose tokeniser is another")]
+        return [Difference("backbone", theirs.name, f"{ours.name}, whose tokeniser differs")]
     typed = ["token_type_ids" in one.tokenizer.model_input_names for one in (theirs, ours)]
     kinds = [f"read with{'' if one else 'out'} token types" for one in typed]
     return [Difference("backbone", *kinds)] if typed[0] != typed[1] else []

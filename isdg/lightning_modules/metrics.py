@@ -14,7 +14,7 @@ from isdg.evaluation.scoring import Totals, score_answer
 class AnswerScores(Metric):
     """Exact match and F1 in percent, by a named scorer and each example's own language.
 
-    Once it has seen both kinds of question, it also gives `answerable_exact_match`,
+    Once the metric has seen both kinds of question, it also gives `answerable_exact_match`,
     `answerable_f1` and `answerable_questions`, and the same for `unanswerable`.
     """
 

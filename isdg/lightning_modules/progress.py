@@ -13,7 +13,7 @@ from isdg.core.progress import progress
 
 
 class Progress(ProgressBar):
-    """In a file: a line at each logging step and validation, and every half minute of a test."""
+    """A log file gets a line per logging step and validation, and one per half minute of a test."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -106,6 +106,6 @@ class Progress(ProgressBar):
 
 
 def replace_default_bar(trainer: Trainer) -> None:
-    """Lightning's writes nothing to a file until the end. A user's own is of another class."""
+    """Replace Lightning's default bar, which writes nothing to a log file until the end."""
     callbacks = trainer.callbacks  # type: ignore[attr-defined]
     callbacks[:] = [Progress() if type(one) is RichProgressBar else one for one in callbacks]

@@ -22,14 +22,16 @@ _SAMPLES_PER_SET = 20
 
 
 class Recorder(Callback):
-    """Keeps the outcome of `validate`, `test` and `predict`, and of a fit's best validation."""
+    """Writes the results of `validate`, `test` and `predict`, and of a fit's best validation.
 
-    def __init__(self, run: Run, config: str, origin: Path | None = None) -> None:
-        """config: the run's whole configuration, as YAML; origin: what is resumed, or tested"""
+    config:   the run's whole configuration, as YAML
+    origin:   the model that is resumed or tested
+    improved: whether the latest validation is the best so far
+    """
+
+    def __init__(self, run: Run, config: str, origin: Path | None) -> None:
         self.run, self.config, self.origin = run, config, origin
-        self.improved = False
-        """Whether the latest validation is the best so far."""
-        self._best_f1, self._trained = -1.0, False
+        self.improved, self._best_f1, self._trained = False, -1.0, False
 
     def state_dict(self) -> dict[str, Any]:
         return {"best_f1": self._best_f1}
@@ -50,7 +52,7 @@ class Recorder(Callback):
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         if not trainer.strategy.broadcast(self.run.checkpoint("best").is_file()):
-            self._best_f1 = -1.0  # a checkpoint that was moved came without its run's best
+            self._best_f1 = -1.0  # a checkpoint that was moved has no best.ckpt beside it
 
     def on_train_batch_end(self, *_: Any) -> None:
         self._trained = True
@@ -58,7 +60,8 @@ class Recorder(Callback):
     def on_fit_end(self, trainer: Trainer, module: Any) -> None:
         if self.origin and not self._trained and trainer.is_global_zero:
             log.info("This fit had already finished, so nothing was trained.")
-            if (earlier := Run.holding(self.origin).config).is_file():  # which made the weights
+            # The folder's config must be the one that made its weights.
+            if (earlier := Run.holding(self.origin).config).is_file():
                 write_text(self.run.config, read_text(earlier))
             else:
                 self.run.config.unlink()
@@ -109,7 +112,7 @@ class Recorder(Callback):
 
 
 def _questions_digest(records: list[Record]) -> str:
-    """Of what was asked and what counts as right, in any order."""
+    """Hash the ids, questions and gold answers, whatever their order."""
     rows = [(one.id, one.question, [text for text, _ in one.gold]) for one in records]
     return digest(sorted(rows))[:16]
 

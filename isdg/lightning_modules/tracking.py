@@ -1,4 +1,4 @@
-"""A run's loggers: a CSV file, and Weights & Biases."""
+"""Logging a run to Weights & Biases."""
 
 import logging
 import os
@@ -21,11 +21,11 @@ class Wandb:
     """Weights & Biases.
 
     Args:
-        mode: By default `WANDB_MODE`; else `online` under a sweep's agent; else `offline`, which
-            needs no account and sends nothing.
+        mode: The default is `WANDB_MODE` if set, `online` in a sweep, and otherwise `offline`,
+            which needs no account and sends nothing.
         project: The project to log to. A sweep has its own.
-        name: The run's name; by default that of its folder.
-        group: By default the name of `trainer.default_root_dir`.
+        name: The run's name. The default is the name of its folder.
+        group: The run's group. The default is the name of `trainer.default_root_dir`.
     """
 
     mode: Literal["online", "offline", "disabled"] | None = None
@@ -51,7 +51,7 @@ class Wandb:
 
 
 class _DispensableWandb(WandbLogger):
-    """A scheduler's SIGTERM ends W&B's service at once, and the run must reach its checkpoint."""
+    """Outlives W&B's service, which a scheduler's SIGTERM ends before the checkpoint is saved."""
 
     _lost = False
 
@@ -59,9 +59,9 @@ class _DispensableWandb(WandbLogger):
         try:
             if not self._lost:
                 super().log_metrics(metrics, step)
-        except Exception as error:  # of many kinds, by where the connection broke
+        except Exception as error:  # its type depends on where the connection broke
             self._lost = True
-            log.warning("W&B has stopped (%s). metrics.csv goes on.", error)
+            log.warning("W&B has stopped (%s). Logging to metrics.csv continues.", error)
 
 
 def wandb_loggers(trainer: Trainer) -> list[WandbLogger]:

@@ -8,7 +8,7 @@ from wandb.proto.wandb_internal_pb2 import Record
 from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 from wandb.sdk.lib.config_util import save_config_file_from_dict
 
-from isdg.lightning_modules.attention import AttentionDistance, attention_distance
+from isdg.lightning_modules.attention import attention_summary, count_attention
 from isdg.lightning_modules.tracking import Wandb
 from isdg.nn.attention_weights import AttentionRecorder
 from tests.conftest import ROOT
@@ -119,12 +119,8 @@ def test_known_attention_distances():
     """One head looks at the first token, one at itself. The last token is padding."""
     targets = torch.tensor([[[0, 0, 0, 0, 0], [0, 1, 2, 3, 0]]])
     weights = torch.nn.functional.one_hot(targets, 5).float()
-    assert attention_distance(weights)[0, 0].tolist() == [0, 1, 2, 3, 4]
-    metric = AttentionDistance(heads=2, window=5)
-    metric.update(
-        weights, torch.tensor([[1, 1, 1, 1, 0]]).bool(), torch.tensor([[0, 0, 1, -1, -1]])
-    )
-    assert metric.compute() == {
+    mask, sentences = torch.tensor([[1, 1, 1, 1, 0]]).bool(), torch.tensor([[0, 0, 1, -1, -1]])
+    assert attention_summary(count_attention(weights, mask, sentences, window=5)) == {
         "mean": 0.75,
         "mean_by_head": [1.5, 0],
         "mean_by_chance": 1.25,
@@ -132,6 +128,7 @@ def test_known_attention_distances():
         "outside_sentence_by_head": [1 / 3, 0],
         "outside_sentence_by_chance": pytest.approx(7 / 12),
         "histogram_by_head": [[1, 1, 1, 1, 0], [4, 0, 0, 0, 0]],
+        "heat_map": [[0, 1, 2, 3], [0, 0, 0, 0]],
     }
 
 
@@ -140,9 +137,8 @@ def test_chance_is_the_mean_over_every_token_that_could_be_picked():
     mask = torch.arange(6) < torch.tensor([[6], [4]])
     targets = (torch.arange(12) % mask.sum(1, keepdim=True))[:, :, None].expand(2, 12, 6)
     sentences = torch.tensor([[-1, 0, -1, 1, 1, 2], [-1, 0, 0, 1, -1, -1]])
-    metric = AttentionDistance(heads=12, window=6)
-    metric.update(torch.nn.functional.one_hot(targets, 6).float(), mask, sentences)
-    found = metric.compute()
+    weights = torch.nn.functional.one_hot(targets, 6).float()
+    found = attention_summary(count_attention(weights, mask, sentences, window=6))
     assert found["mean_by_chance"] == pytest.approx(found["mean"])
     assert found["outside_sentence_by_chance"] == pytest.approx(found["outside_sentence"])
 
