@@ -72,7 +72,7 @@ def _named(arguments: list[str]) -> dict[str, str]:
         if name in checkpoints or name != Path(name).name or name == "..":
             raise IsdgError(
                 f"{quoted(name)} cannot name the column of {printable(model)}. "
-                "Give each checkpoint a distinct name without slashes, as NAME=PATH."
+                "Give each checkpoint a name of its own, without slashes, as NAME=PATH."
             )
         checkpoints[name] = str(found.absolute()) if found.is_file() else model
     return checkpoints
