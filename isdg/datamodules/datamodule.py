@@ -187,7 +187,7 @@ class QADataModule(LightningDataModule):
 
     def setup(self, stage: str) -> None:
         """Refuse settings that the loaders cannot serve, and rows that differ among processes."""
-        if stage == "fit" and getattr(self.trainer, "overfit_batches", 0):
+        if stage == "fit" and getattr(self.trainer, "overfit_batches", False):
             raise IsdgError(
                 "trainer.overfit_batches is not supported. To train on the same few questions in "
                 "every epoch, give the training set a `sample`, as in {path: FILE, sample: 32}."
