@@ -15,7 +15,7 @@ Matrix = dict[str, dict[str, dict[str, Any]]]
 
 
 def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
-    """This command's own arguments, and those for `isdg test`."""
+    """Separate this command's own arguments from those for `isdg test`."""
     parser = argparse.ArgumentParser(
         prog="isdg transfer",
         description=__doc__,
