@@ -19,7 +19,8 @@ from multiprocessing import get_context
 from harness import arguments, show
 
 from isdg.core.schema import Example
-from isdg.core.words import split_words, stop_words
+from isdg.core.words.splitting import split_words
+from isdg.core.words.vocabulary import stop_words
 from isdg.corpora import read_corpus
 from isdg.retrieval import select
 from isdg.retrieval.paragraphs import split_document

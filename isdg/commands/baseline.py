@@ -10,7 +10,7 @@ from isdg.core.files import json_text, locate
 from isdg.core.outputs import OVERWRITE_HELP, Outputs
 from isdg.core.progress import progress
 from isdg.core.schema import ScorerName
-from isdg.corpora import CorpusStream, open_corpus
+from isdg.corpora import Corpus, open_corpus
 from isdg.evaluation.baselines import BASELINES, guess_answers
 from isdg.evaluation.scoring import Totals, check_scorer, score_answer
 from isdg.evaluation.tables import table, with_kinds
@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"scorer: {scorer}, questions: {count:,}")
 
 
-def _count_scorable(corpus: CorpusStream, scorer: ScorerName) -> int:
+def _count_scorable(corpus: Corpus, scorer: ScorerName) -> int:
     """Read the whole file once before the slow tagging, so that a late fault shows early."""
     count = 0
     for example in corpus:

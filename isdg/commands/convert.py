@@ -10,7 +10,7 @@ from pathlib import Path
 from isdg.commands import options
 from isdg.core.display import printable
 from isdg.core.schema import Example
-from isdg.corpora import CorpusStream, open_corpus
+from isdg.corpora import Corpus, open_corpus
 from isdg.corpora.folders import WRITERS, write_folder
 from isdg.corpora.offsets import place
 from isdg.corpora.tydi import YES_NO
@@ -66,7 +66,7 @@ def _with_places(example: Example) -> Example:
     return replace(example, answers=tuple(answers))
 
 
-def _log_repairs(corpus: CorpusStream) -> None:
+def _log_repairs(corpus: Corpus) -> None:
     kinds = Counter(note.kind for note in corpus.repairs)
     if yes_no := kinds.pop(YES_NO, 0):
         log.warning(f"warning: yes/no questions, written as unanswerable: {yes_no:,}")

@@ -19,7 +19,7 @@ from isdg.core.outputs import OVERWRITE_HELP
 from isdg.core.progress import progress
 from isdg.core.schema import Example
 from isdg.core.words.answers import find_answers
-from isdg.corpora import CorpusStream, open_corpus
+from isdg.corpora import Corpus, open_corpus
 from isdg.corpora.documents import corpus_documents, distinct, read_documents, stated_languages
 from isdg.corpora.folders import write_folder
 from isdg.corpora.writing import check_split
@@ -107,9 +107,7 @@ def _default_retriever(args: argparse.Namespace, shared: str | None) -> Retrieve
     return "bm25"
 
 
-def _languages_and_ids(
-    corpus: CorpusStream, force_gold: bool
-) -> tuple[str | None, list[str], bool]:
+def _languages_and_ids(corpus: Corpus, force_gold: bool) -> tuple[str | None, list[str], bool]:
     """Return the contexts' language, the ids, and whether all questions are in that language."""
     languages, ids, asked_in_it = set(), [], True
     for example in corpus:

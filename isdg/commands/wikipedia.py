@@ -14,7 +14,7 @@ from isdg.core.display import printable
 from isdg.core.errors import IsdgError
 from isdg.core.files import locate
 from isdg.core.outputs import OVERWRITE_HELP
-from isdg.corpora import CorpusStream, open_corpus
+from isdg.corpora import Corpus, open_corpus
 from isdg.corpora.languages import warn_of_other_language
 from isdg.corpora.wikipedia import building, questions
 from isdg.corpora.wikipedia.api import ApiWiki
@@ -116,7 +116,7 @@ def run(args: argparse.Namespace) -> None:
     print(json.dumps(summary) if args.json else _describe(summary, folder))
 
 
-def _source(args: argparse.Namespace) -> CorpusStream:
+def _source(args: argparse.Namespace) -> Corpus:
     lang = corpus_language(args.lang)
     if lang == corpus_language(args.to):
         raise IsdgError("--lang and --to are the same language. Give the target's code to --to.")
@@ -131,7 +131,7 @@ def _dump(text: str, default_lang: str) -> tuple[str, Path]:
 
 
 def _questions_from_links(
-    wiki: Wiki, source: CorpusStream, args: argparse.Namespace, dropped: Counter[str]
+    wiki: Wiki, source: Corpus, args: argparse.Namespace, dropped: Counter[str]
 ) -> list[questions.Question]:
     lang, to = corpus_language(args.lang), corpus_language(args.to)
     translator = Translator(args.model, lang, to, **options.translation(args))

@@ -1,5 +1,5 @@
 """Files of questions: JSON, JSON Lines, Parquet, tables, XQA and TyDi QA."""
 
-from isdg.corpora.corpus import CorpusStream, open_corpus, read_corpus
+from isdg.corpora.corpus import Corpus, open_corpus, read_corpus
 
-__all__ = ["CorpusStream", "open_corpus", "read_corpus"]
+__all__ = ["Corpus", "open_corpus", "read_corpus"]

@@ -19,7 +19,7 @@ from isdg.corpora.validation import NO_ANSWER, Note, Notes, Source, usable_examp
 log = logging.getLogger(__name__)
 
 
-class CorpusStream:
+class Corpus:
     """A file's usable questions, which can be iterated any number of times.
 
     Ids are distinct, and each answer that has a place is an exact slice of its context.
@@ -107,7 +107,7 @@ def open_corpus(
     any_ids: bool = False,
     split: str | None = None,
     data: Any = None,
-) -> CorpusStream:
+) -> Corpus:
     """Open a file as `read_corpus` does, but never hold XQA or TyDi QA in memory.
 
     articles: a question's context is its whole article, not just its paragraph
@@ -121,7 +121,7 @@ def open_corpus(
     check = partial(
         usable_examples, wanted=wanted, labelled=labelled, parallel=parallel, any_ids=any_ids
     )
-    return CorpusStream(path, source, check)
+    return Corpus(path, source, check)
 
 
 def read_corpus(
@@ -131,7 +131,7 @@ def read_corpus(
     question_lang: str | None = None,
     columns: Mapping[str, str] | None = None,
     labelled: bool = False,
-) -> CorpusStream:
+) -> Corpus:
     """Read JSON, JSON Lines, Parquet, CSV, TSV, .xlsx, XQA or TyDi QA, gzipped or not.
 
     Where the rows declare their languages, `lang` (the contexts') and `question_lang` select among

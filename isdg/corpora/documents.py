@@ -30,7 +30,7 @@ from isdg.core.reading import (
 from isdg.core.schema import Document
 from isdg.corpora import xqa
 from isdg.corpora.benchmark_files import named_languages
-from isdg.corpora.corpus import CorpusStream, open_corpus
+from isdg.corpora.corpus import Corpus, open_corpus
 from isdg.corpora.extraction import EXTRACTORS, FORMAT, Extracted, extract
 from isdg.corpora.fields import as_name
 from isdg.corpora.languages import folder_language, warn_of_other_language
@@ -55,10 +55,10 @@ def read_documents(paths: Sequence[str | Path], *, lang: str | None = None) -> l
     `lang` selects among the questions of a corpus, as in `read_corpus`, and among a folder's XQA
     subfolders. A file whose name or folder says another language is read, with a warning.
     """
-    return read_noting(paths, lang=lang)[0]
+    return read_with_warnings(paths, lang=lang)[0]
 
 
-def read_noting(
+def read_with_warnings(
     paths: Sequence[str | Path], *, lang: str | None = None
 ) -> tuple[list[Document], list[str]]:
     """The documents of `read_documents`, and the warnings that it has logged."""
@@ -127,7 +127,7 @@ def stated_languages(paths: Sequence[str | Path], lang: str) -> set[str | None]:
     return stated
 
 
-def corpus_documents(corpus: CorpusStream) -> Iterator[Document]:
+def corpus_documents(corpus: Corpus) -> Iterator[Document]:
     """Every context, under its source's name or else the file's."""
     previous = None
     for example in corpus:

@@ -7,7 +7,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from isdg.core.schema import Example
-from isdg.core.words import Span, find_answers, sentence_spans, split_words, stop_words, word_spans
+from isdg.core.words.answers import find_answers
+from isdg.core.words.sentences import sentence_spans
+from isdg.core.words.splitting import Span, split_words, word_spans
+from isdg.core.words.vocabulary import stop_words
 
 MEASURES = (
     "question_words",

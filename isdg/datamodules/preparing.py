@@ -21,7 +21,7 @@ from isdg.features.preprocessing import Preprocessor, languages
 from isdg.features.windows import Featurizer, Window
 from isdg.graph.nodes import Ints
 from isdg.models.decoding import Decoder
-from isdg.parsing.choosing import AUTO
+from isdg.parsing import AUTO
 from isdg.vectors import WordVectors
 
 _ANY_SPAN = Decoder(max_length=2**15, whole_words=False)

@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 from isdg.core.files import atomic
 from isdg.core.schema import Example, Gold
-from isdg.core.words import find_answers
+from isdg.core.words.answers import find_answers
 from isdg.retrieval import RankerName, select
 from isdg.retrieval.embedding import DEFAULT_MODEL, shared_embedder
-from isdg.retrieval.selection import shares_language
+from isdg.retrieval.rankers import shares_language
 
 FORMAT = 2
 """Every cache key includes this. Raise it whenever the same file would give other paragraphs."""

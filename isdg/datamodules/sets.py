@@ -15,12 +15,12 @@ from isdg.core.files import cache_folder, write_json, write_text
 from isdg.core.fingerprints import fingerprint
 from isdg.core.progress import progress
 from isdg.core.schema import Example, ScorerName
-from isdg.corpora import CorpusStream, open_corpus
+from isdg.corpora import Corpus, open_corpus
 from isdg.datamodules.data_files import DataFile, DataRows
 from isdg.datamodules.overlap import QuestionKey
 from isdg.datamodules.selection import FORMAT, ExampleStore, Selection
 from isdg.features.annotators import AnnotatorConfig, vector_files
-from isdg.parsing.choosing import AUTO
+from isdg.parsing import AUTO
 from isdg.retrieval.embedding import folder_fingerprint
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class OpenFile:
     lang: str | None = None
 
     @cached_property
-    def corpus(self) -> CorpusStream:
+    def corpus(self) -> Corpus:
         return open_corpus(
             self.file.path,
             lang=self.file.lang,

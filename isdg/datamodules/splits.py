@@ -14,7 +14,7 @@ from isdg.datamodules.selection import Selection
 from isdg.datamodules.sets import OpenFile, QuestionSet, some_ids
 from isdg.evaluation.scoring import check_scorer
 from isdg.features.annotators import AnnotatorConfig
-from isdg.parsing.choosing import AUTO
+from isdg.parsing import AUTO
 
 
 @dataclass(kw_only=True)

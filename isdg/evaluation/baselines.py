@@ -15,7 +15,8 @@ from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example
 from isdg.core.store import text_key
-from isdg.core.words import find_answers, split_words
+from isdg.core.words.answers import find_answers
+from isdg.core.words.splitting import split_words
 from isdg.parsing.tagging import Entity, Layer, Tagger, Tags, Word
 
 _NOUNS = ("NOUN", "PROPN")

@@ -13,7 +13,7 @@ from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.limits import check_unicode
 from isdg.core.schema import Document
-from isdg.corpora.documents import announce, read_noting, stamp
+from isdg.corpora.documents import announce, read_with_warnings, stamp
 from isdg.retrieval import stored
 
 Documents = str | Path | Sequence[str] | Sequence[Path] | Mapping[str, str]
@@ -57,7 +57,7 @@ def _read(paths: list[Path], stamped: object) -> tuple[Document, ...]:
         rows, notes = stored.from_array(arrays["files"])
         announce(notes)
         return tuple(Document(name, text, tuple(pages)) for name, text, pages in rows)
-    documents, notes = read_noting(paths)
+    documents, notes = read_with_warnings(paths)
     if key and sum(len(one.text) for one in documents) >= stored.MIN_CHARACTERS:
         rows = [(one.name, one.text, one.pages) for one in documents]
         stored.save(key, {"files": stored.to_array([rows, notes])})

@@ -15,7 +15,7 @@ from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.progress import progress
 from isdg.core.schema import NO_MATCH, Answer, Document, DocumentAnswer, Example
-from isdg.core.words import sentence_around
+from isdg.core.words.sentences import sentence_around
 from isdg.models.collection import COLLECTIONS_KEPT, Collections, Documents
 from isdg.retrieval import RankerName, RetrieverName, select
 from isdg.retrieval.base import RETRIEVERS, Retriever, best_first

@@ -10,8 +10,7 @@ from typing import Any, get_args, get_type_hints
 from isdg.config import STORED_GROUPS, Syntax, group_of, with_defaults
 from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
-from isdg.parsing import Parser
-from isdg.parsing.choosing import AUTO
+from isdg.parsing import AUTO, Parser
 
 OWN_PARSER = "own"
 """What a model records of a parser that is the user's class."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from isdg.core.progress import progress
 from isdg.core.schema import Document
-from isdg.core.words import index_terms
+from isdg.core.words.terms import index_terms
 from isdg.retrieval.base import Matches, Retriever
 from isdg.retrieval.stored import Arrays, from_array, stored_index, to_array
 

@@ -21,8 +21,8 @@ from isdg.core.fingerprints import fingerprint
 from isdg.core.progress import progress
 from isdg.core.quiet import quiet_transformers
 from isdg.core.store import Store, text_key
-from isdg.core.words import split_words
 from isdg.core.words.sentences import running_sentences
+from isdg.core.words.splitting import split_words
 
 log = logging.getLogger(__name__)
 

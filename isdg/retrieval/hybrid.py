@@ -10,7 +10,9 @@ import numpy as np
 
 from isdg.core.progress import progress
 from isdg.core.schema import Document
-from isdg.core.words import index_terms, split_words, stop_words
+from isdg.core.words.splitting import split_words
+from isdg.core.words.terms import index_terms
+from isdg.core.words.vocabulary import stop_words
 from isdg.retrieval.base import Matches, Retriever
 from isdg.retrieval.bm25 import BM25, postings
 from isdg.retrieval.embedding import Embedder, sentences_to_embed

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from cachetools import LRUCache, cached
 
 from isdg.core.schema import Gold
-from isdg.core.words import index_terms, sentence_spans, split_words
-from isdg.core.words.sentences import trimmed
-from isdg.core.words.splitting import iter_word_spans
+from isdg.core.words.sentences import sentence_spans, trimmed
+from isdg.core.words.splitting import iter_word_spans, split_words
+from isdg.core.words.terms import index_terms
 
 CACHED_CHARACTERS = 3_000_000
 _LINE = re.compile(r"[^\r\n]+")

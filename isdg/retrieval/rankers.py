@@ -12,7 +12,9 @@ from typing import Literal, get_args
 from isdg.core.errors import IsdgError
 from isdg.core.languages import is_same_language
 from isdg.core.schema import Document, Example, Gold
-from isdg.core.words import index_terms, split_words, stop_words
+from isdg.core.words.splitting import split_words
+from isdg.core.words.terms import index_terms
+from isdg.core.words.vocabulary import stop_words
 from isdg.retrieval.embedding import Embedder, shared_embedder
 from isdg.retrieval.hybrid import HybridIndex
 from isdg.retrieval.paragraphs import Paragraph, split_document

@@ -12,7 +12,7 @@ from isdg.core.display import first_few, quoted
 from isdg.core.errors import IsdgError, QuestionError
 from isdg.core.languages import language_code
 from isdg.core.schema import NO_MATCH, Answer, DocumentAnswer
-from isdg.core.words import sentence_around
+from isdg.core.words.sentences import sentence_around
 from isdg.corpora.cell_formats import Unusable
 from isdg.corpora.fields import Columns
 from isdg.corpora.tables import Table, TableRow

@@ -10,7 +10,7 @@ from isdg.core.batches import sized_batches
 from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example, Gold
-from isdg.core.words import find_answers
+from isdg.core.words.answers import find_answers
 from isdg.translation.spans import Placed, place_answers, translate_answers
 from isdg.translation.translator import Translator
 

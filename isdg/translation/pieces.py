@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from isdg.core.words import Span, sentence_spans
 from isdg.core.words.scripts import base_language
+from isdg.core.words.sentences import sentence_spans
+from isdg.core.words.splitting import Span
 
 _WITHIN_A_LINE = re.compile(r"[^\n\r\x85\u2028\u2029]*")
 _BREAKS = (re.compile(r"[,;:]\s+|[，；：、]"), re.compile(r"\s+"))

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from isdg.core.schema import Gold
-from isdg.core.words import Span, find_answers
-from isdg.core.words.answers import find_spelled
+from isdg.core.words.answers import find_answers, find_spelled
+from isdg.core.words.splitting import Span
 from isdg.translation.pieces import Pieces
 from isdg.translation.translator import Translator
 

@@ -1,6 +1,6 @@
 import pytest
 
-from isdg.core.words import sentence_around
+from isdg.core.words.sentences import sentence_around
 
 WRAPPED = "Die Pumpe wird alle sechs Monate von einem Techniker der\r\nFirma Roth gewartet."
 

@@ -6,15 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from isdg.core.schema import Example, Gold
-from isdg.core.words import (
-    find_answers,
-    index_terms,
-    sentence_spans,
-    split_words,
-    stop_words,
-    token_spans,
-    word_spans,
-)
+from isdg.core.words.answers import find_answers
+from isdg.core.words.sentences import sentence_spans
+from isdg.core.words.splitting import split_words, token_spans, word_spans
+from isdg.core.words.terms import index_terms
+from isdg.core.words.vocabulary import stop_words
 from isdg.evaluation.scoring import score_answer
 
 PIECES = [*"aT1.,'’-İς北京は한ปเ😀\u0301\u093f\u200d\u200b\xad \n。", "the", "<Query>", "п", "𠀀"]

@@ -12,8 +12,8 @@ from isdg.commands import grid
 from isdg.evaluation.comparing import comparison
 from isdg.evaluation.comparing.comparison import interval, passages
 from isdg.evaluation.runs import Run, scores_of
-from isdg.features.listing import list_edges
-from isdg.graph.scramble import scramble
+from isdg.features.windows import list_edges
+from isdg.graph.nodes import scramble
 from tests.support.builders import letter_tokenizer, parsed_texts, windows_for
 from tests.support.probes import probe
 from tests.support.project import checkpoint, config

@@ -5,7 +5,7 @@ from pytorch_lightning.utilities import move_data_to_device
 
 from isdg.config import EncoderConfig
 from isdg.features.batching import Collator
-from isdg.features.listing import list_edges, list_paths
+from isdg.features.windows import list_edges, list_paths
 from isdg.graph.relations import SELF
 from isdg.nn import block
 from isdg.nn.batch import Edges

@@ -115,8 +115,10 @@ def test_no_model_is_loaded_for_bm25_or_for_a_few_documents_that_share_a_word(tm
 
 
 def test_only_what_changed_is_read_and_embedded_again(toy_embedder, folder, embedded, monkeypatch):
-    reads, read = [], collection.read_noting
-    monkeypatch.setattr(collection, "read_noting", lambda paths: reads.append(1) or read(paths))
+    reads, read = [], collection.read_with_warnings
+    monkeypatch.setattr(
+        collection, "read_with_warnings", lambda paths: reads.append(1) or read(paths)
+    )
     monkeypatch.setattr(documents, "_SETTLED_NS", 0)
     ask = {"question": "Do moths fly?", "documents": folder, "lang": "en"}
     reader = load(toy_embedder)
@@ -145,7 +147,7 @@ def test_a_large_index_serves_later_processes(toy_embedder, folder, cache, monke
     [first] = ask()
     with monkeypatch.context() as unused:
         for module, name in [
-            (collection, "read_noting"),
+            (collection, "read_with_warnings"),
             (search, "split_document"),
             (hybrid, "postings"),
             (bm25, "postings"),

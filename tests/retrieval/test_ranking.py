@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from isdg.commands.rank import answer_ranks
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example, Gold
-from isdg.core.words import index_terms, split_words
+from isdg.core.words.splitting import split_words
+from isdg.core.words.terms import index_terms
 from isdg.corpora import read_corpus
 from isdg.retrieval import select
 from isdg.retrieval.paragraphs import CACHED_CHARACTERS, split_document

@@ -9,7 +9,7 @@ from pathlib import Path
 from isdg.core.digests import draw_sample
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Document, Example, Gold
-from isdg.core.words import find_answers
+from isdg.core.words.answers import find_answers
 from isdg.corpora import open_corpus
 from isdg.corpora.folders import write_folder
 from isdg.corpora.wikipedia.hooks import tidy_question

@@ -11,8 +11,10 @@ from typing import TypeVar
 from isdg.core.display import quoted
 from isdg.core.errors import IsdgError
 from isdg.core.schema import Example
-from isdg.core.words import find_answers, split_words, stop_words
+from isdg.core.words.answers import find_answers
 from isdg.core.words.scripts import QUERY
+from isdg.core.words.splitting import split_words
+from isdg.core.words.vocabulary import stop_words
 from isdg.corpora.wikipedia.hooks import Cloze, read_hooks
 from isdg.corpora.wikipedia.pages import Page, Wiki, corpus_language, paragraphs, without_bracket
 from isdg.translation import Translator

@@ -1,5 +1,0 @@
-"""`scramble` is defined in `isdg.graph.nodes`."""
-
-from isdg.graph.nodes import scramble
-
-__all__ = ["scramble"]
