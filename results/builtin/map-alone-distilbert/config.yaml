@@ -1,10 +1,10 @@
 seed_everything: 0
-ckpt_path: stitched-distil
+ckpt_path: stitched-distil2
 init_from: null
 checkpoint_every: 1000
-attention_batches: null
+attention_batches: 0
 trainer:
-  default_root_dir: runs/sd
+  default_root_dir: runs/sd2
   max_epochs: null
   precision: bf16-mixed
   max_steps: -1

@@ -1,10 +1,10 @@
 seed_everything: 0
-ckpt_path: stitched
+ckpt_path: stitched2
 init_from: null
 checkpoint_every: 1000
 attention_batches: 0
 trainer:
-  default_root_dir: runs/st
+  default_root_dir: runs/st2
   max_epochs: null
   precision: bf16-mixed
   max_steps: -1
