@@ -195,7 +195,7 @@ class ConfiguredModel(LightningModule):
 
     @property
     def decoder(self) -> Decoder:
-        return self.architecture.decoder(self.decoding)
+        return self.architecture.decoder(self.decoding, abstains=self._tuned_threshold is not None)
 
     @property
     def threshold(self) -> float | None:

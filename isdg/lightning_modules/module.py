@@ -55,7 +55,7 @@ class QAModule(ConfiguredModel):
             architecture=self.architecture,
             edge_types=self.edge_types,
             decoder=self.decoder,
-            shares_softmax=self.hparams["loss"]["normalization"] == "shared",
+            shares_softmax=self.architecture.shares_softmax,
             defaults=self.data_defaults or DataDefaults(),
             has_trained_head=self.has_trained_head,
         )

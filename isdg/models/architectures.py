@@ -36,14 +36,21 @@ class Architecture(ABC):
     """A model without its weights."""
 
     _answer_lengths: ClassVar[dict[str, int]]
+    shares_softmax: bool
 
     @abstractmethod
     def featurizer(self, edge_types: Sequence[EdgeType] = ()) -> Featurizer:
         """Build the featuriser. `edge_types` adds the user's own types to the built-in ones."""
 
-    def decoder(self, config: DecodingConfig) -> Decoder:
+    def decoder(self, config: DecodingConfig, *, abstains: bool = False) -> Decoder:
+        """Build the decoder for a model that was, or was not, trained to abstain.
+
+        A softmax for each window leaves the level of its logits open. In a model that abstains,
+        the null position gives each window a level to compare its spans with.
+        """
         length = config.max_answer_length or self._answer_lengths[config.rules]
-        return Decoder(max_length=length, whole_words=config.rules == "fair")
+        fair = config.rules == "fair"
+        return Decoder(length, fair, against_null=fair and abstains and not self.shares_softmax)
 
     @abstractmethod
     def collator(self, vectors: Iterable[WordVectors] = ()) -> Collate: ...
@@ -69,6 +76,7 @@ class TransformerArchitecture(Architecture):
     inputs: InputConfig
     encoder: EncoderConfig
     custom_encoder: nn.Module | None = None
+    shares_softmax: bool = False
 
     # 128 subtokens hold 99.5% of the answers in each language of TyDi, XQuAD and MLQA.
     _answer_lengths: ClassVar = {"fair": 128, "paper": 30}
@@ -116,6 +124,7 @@ class TransformerArchitecture(Architecture):
 class DocumentQAArchitecture(Architecture):
     inputs: InputConfig
     config: DocumentQAConfig
+    shares_softmax: bool = False
 
     _answer_lengths: ClassVar = {"fair": 8, "paper": 8}
 
@@ -158,8 +167,9 @@ def architecture_of(
 ) -> Architecture:
     """Choose the architecture for settings that `resolve_settings` gave."""
     inputs = InputConfig(**settings["inputs"])
+    shared = settings["loss"]["normalization"] == "shared"
     if backbone is None:
-        return DocumentQAArchitecture(inputs, DocumentQAConfig(**settings["documentqa"]))
+        return DocumentQAArchitecture(inputs, DocumentQAConfig(**settings["documentqa"]), shared)
     if settings["custom_encoder"] and custom_encoder is None:
         raise IsdgError(
             f"this model was trained with the encoder {quoted(settings['custom_encoder'])}, "
@@ -168,7 +178,8 @@ def architecture_of(
         )
     backbone = backbone.with_config(settings["backbone_config"])
     backbone.check_window(inputs.window)
-    return TransformerArchitecture(backbone, inputs, encoder_config(settings), custom_encoder)
+    encoder = encoder_config(settings)
+    return TransformerArchitecture(backbone, inputs, encoder, custom_encoder, shared)
 
 
 def _modernbert_transform(backbone: Backbone) -> nn.Module:

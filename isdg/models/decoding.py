@@ -44,10 +44,14 @@ class Decoded(NamedTuple):
 
 @dataclass(frozen=True)
 class Decoder:
-    """Finds answers of up to `max_length` tokens, which `whole_words` ends at word boundaries."""
+    """Finds answers of up to `max_length` tokens, which `whole_words` ends at word boundaries.
+
+    against_null: compare the spans of different contexts by their lead over their own null score
+    """
 
     max_length: int
     whole_words: bool
+    against_null: bool = False
 
     def __call__(
         self, example: Example, scored: Iterable[tuple[Window, Logits]], top_k: int = 1
@@ -59,7 +63,7 @@ class Decoder:
         """
         boundaries = cache(lambda context: word_boundaries(example.contexts[context]))
         peaks = [np.full((2, len(text) + 1), -np.inf, np.float32) for text in example.contexts]
-        candidates, null = [], np.inf
+        candidates, nulls = [], [np.inf] * len(peaks)
         for window, logits in scored:
             own = _Candidates.of(window, logits)
             for side, peak in enumerate(peaks[own.context]):
@@ -67,8 +71,13 @@ class Decoder:
             if self.whole_words:
                 own.logits[~boundaries(own.context)[own.ranges]] = -np.inf
             candidates.append(own)
-            null = min(null, float(logits[window.null].sum()))
+            nulls[own.context] = min(nulls[own.context], float(logits[window.null].sum()))
 
+        null = min(nulls, default=np.inf)
+        if self.against_null:  # shift each context's logits so that all have the same null score
+            shifts = [(null - own) / 2 if own < np.inf else 0 for own in nulls]
+            peaks = [peak + shift for peak, shift in zip(peaks, shifts, strict=True)]
+            candidates = [x._replace(logits=x.logits + shifts[x.context]) for x in candidates]
         spans = _best_spans(candidates, self.max_length, top_k)
         if not spans:
             return Decoded([], 1.0, ())

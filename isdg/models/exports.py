@@ -109,7 +109,7 @@ def write_export(
 
 
 def _settings(model: StoredModel, *, with_lora: bool) -> dict[str, Any]:
-    """The settings that shape the network, without those of its training."""
+    """The settings that decide the model's answers."""
     given = model.settings
     if given["reader"] == "documentqa":
         settings = {name: given[name] for name in ("reader", "syntax", "inputs", "documentqa")}
@@ -118,6 +118,8 @@ def _settings(model: StoredModel, *, with_lora: bool) -> dict[str, Any]:
         names += ["lora"] * with_lora + ["custom_encoder"] * bool(given["custom_encoder"])
         settings = {name: given[name] for name in names}
         settings["backbone"] = without_path(given["backbone"])
+    if given["loss"]["normalization"] == "shared":  # which decides how paragraphs are compared
+        settings["loss"] = given["loss"]
     return settings | {"data": asdict(model.data.without_paths())}
 
 

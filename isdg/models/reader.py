@@ -126,7 +126,8 @@ class Reader:
         decoding = DecodingConfig(
             max_answer_length=max_answer_length, no_answer_threshold=no_answer_threshold
         )
-        self._decode = self._architecture.decoder(decoding)
+        trained_to_abstain = loaded.no_answer_threshold is not None
+        self._decode = self._architecture.decoder(decoding, abstains=trained_to_abstain)
         self.no_answer_threshold = (
             loaded.no_answer_threshold if no_answer_threshold is None else no_answer_threshold
         )

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from isdg.models.decoding import Decoder
 from tests.conftest import ROOT
 from tests.features.test_offsets import MBERT, XLMR, tokenizer
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert, windows_for
-from tests.support.models import built
+from tests.support.models import built, saved
 
 FAIR = Decoder(128, whole_words=True)
 MODEL = ROOT / "tests" / "fixtures" / "export-v2"
@@ -53,6 +54,33 @@ def test_no_logits_give_a_part_of_a_word(name, context):
         logits = np.random.default_rng(seed).normal(size=(len(window.tokens), 2)).astype("f")
         for answer in FAIR(example, [(window, logits)], top_k=3).answers:
             assert set(answer.text.replace("।", " ।").split()) <= set(words)
+
+
+def test_a_model_that_abstains_answers_from_the_paragraph_whose_span_most_beats_its_null():
+    _, [window] = windows_for(letter_tokenizer(), "?", "a")
+    example = Example("q", "?", ("a", "b"))
+    scored = []
+    for context, (span, null) in enumerate([(5, 9), (3, 1)]):
+        logits = np.full((len(window.tokens), 2), span, "f")
+        logits[window.null] = null
+        scored.append((window._replace(context=context), logits))
+    relative = replace(FAIR, against_null=True)
+    assert (FAIR(example, scored).text(0.5), relative(example, scored).text(0.5)) == ("a", "b")
+    assert relative(example, scored).no_answer == FAIR(example, scored[1:]).no_answer
+
+
+@pytest.mark.parametrize(
+    ("normalization", "threshold", "expected"),
+    [("window", 0.5, True), ("window", None, False), ("shared", 0.5, False)],
+)
+def test_a_module_and_its_export_compare_paragraphs_alike(
+    isdg, backbone, tmp_path, normalization, threshold, expected
+):
+    module = built(backbone, syntax="none", loss={"normalization": normalization})
+    module._tuned_threshold = threshold
+    assert isdg("export", saved(module, tmp_path / "a.ckpt"), tmp_path / "export")[0] == 0
+    reader = package.load(tmp_path / "export", no_answer_threshold=1)
+    assert module.decoder == reader._decode == replace(FAIR, against_null=expected)
 
 
 def test_the_oracle_is_what_the_decoder_can_reach():
