@@ -3,6 +3,7 @@
 The arguments are those of `isdg`, such as `test --ckpt_path best --data.test xquad.de.json`.
 """
 
+import argparse
 import sys
 import time
 from collections.abc import Callable
@@ -27,12 +28,16 @@ def timed(hook: Callable[..., None]) -> Callable[..., None]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", choices=["fit", "validate", "test"])
+    parser.add_argument("options", nargs=argparse.REMAINDER)
+    args = parser.parse_args()
     for name, hook in list(vars(AttentionProbe).items()):
         if name.startswith("on_"):
             setattr(AttentionProbe, name, timed(hook))
     start = time.process_time()
     with redirect_stdout(sys.stderr):
-        run(sys.argv[1:])
+        run([args.command, *args.options])
     total = time.process_time() - start
     show({"seconds": total, "attention_share": sum(spent) / total}, as_json=False)
 

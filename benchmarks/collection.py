@@ -18,7 +18,7 @@ from harness import arguments, show
 from isdg.core.schema import Example
 from isdg.corpora import read_corpus
 from isdg.models.search import DocumentSearch
-from isdg.retrieval.embedding import DEFAULT_MODEL, sentences_to_embed
+from isdg.retrieval.embedding import DEFAULT_MODEL, Embedder, sentences_to_embed
 
 
 def write_files(folder: Path, count: int) -> None:
@@ -37,11 +37,10 @@ def ask(folder: Path, model: str, steps: list[str]) -> dict[str, float]:
     search = DocumentSearch(
         retriever="hybrid",
         ranker=None,
-        embedding_model=model,
+        embedder=Embedder(model, "cpu"),
         top_documents=10,
         paragraphs=5,
         paragraph_words=400,
-        device="cpu",
     )
     search.answer([Example("", "Yes?", ())], ["Yes."] * 9, lambda some: [[]] * len(some))
     question, figures = Example("", "Does pump 77 leak?", ()), {}

@@ -190,7 +190,7 @@ def main() -> None:
         for name in dict.fromkeys(one for own in args.only for one in (OURS[own][0], own)):
             command = [sys.executable, *sys.argv, f"--contender={name}", f"--sample={sample}"]
             output = subprocess.check_output(command, env=os.environ | {"ISDG_CACHE": folder})
-            runs[name] = json.loads(output)
+            runs[name] = json.loads(output.splitlines()[-1])  # libraries may print before it
     figures: dict[str, object] = {"precision": args.precision, "threads": torch.get_num_threads()}
     for name, run in runs.items():
         figures[f"{name}_seconds_each"] = run["seconds"] / args.questions

@@ -5,6 +5,7 @@ groups of runs in results/FOLDER. A row that ends in "`FOLDER`: `GROUP` less `BA
 difference in the cell before.
 """
 
+import argparse
 import re
 from pathlib import Path
 from statistics import fmean
@@ -76,4 +77,5 @@ def language(row: Row) -> str:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     write_text(PAGE, with_tables(PAGE.read_text(encoding="utf-8")))
