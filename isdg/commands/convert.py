@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from isdg.commands import options
-from isdg.core.display import printable
+from isdg.core.display import counted, printable
 from isdg.core.schema import Example
 from isdg.corpora import Corpus, open_corpus
 from isdg.corpora.folders import WRITERS, write_folder
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     )
     _log_repairs(corpus)
     for written, count in counts.items():
-        print(f"{printable(written)}: {count:,} {'question' if count == 1 else 'questions'}")
+        print(f"{printable(written)}: {counted(count, 'question')}")
 
 
 def _with_places(example: Example) -> Example:

@@ -13,6 +13,11 @@ def quoted(text: str, width: int = 80) -> str:
     return f'"{printable(text[:width])}{"..." if len(text) > width else ""}"'
 
 
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: `1 row`, `1,200 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def first_few(items: Iterable[object], most: int = 50) -> str:
     """A list in a message: `a, b and 3 more`."""
     names = list(map(str, items))

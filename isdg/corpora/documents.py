@@ -163,7 +163,7 @@ def _files(path: Path, lang: str | None, notes: list[str]) -> list[tuple[Path, s
     splits = [split for folder in folders for split in xqa.splits_in(folder)]
     halves = {half for split in splits for half in (split.questions, split.documents)}
     wanted = {file for file in files if file not in halves and _suffix(file) in _TEXT}
-    kinds = f"files that are neither XQA splits nor {', '.join(_TEXT)}"
+    kinds = f"files in a format that is not read (the formats are {', '.join(_TEXT)} and XQA's)"
     left_out[kinds] = [file for file in files if file not in wanted and file not in halves]
     for split in splits:
         declared = None if split.questions.parent == path else xqa.subfolder_language(split)

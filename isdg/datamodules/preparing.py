@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from isdg.core.digests import digest
+from isdg.core.display import counted
 from isdg.core.files import cache_folder
 from isdg.core.reading import errors_in_file
 from isdg.core.schema import Example
@@ -69,7 +70,7 @@ class PreparedSet:
     def describe(self, split: str, model: ModelInputs) -> str:
         """Say in one line how large the set is, and what was cut, repaired or dropped."""
         counts, examples = self.counts(), self.questions.examples
-        facts = [f"{len(examples)} questions", f"{counts.pop('windows')} windows"]
+        facts = [counted(len(examples), "question"), counted(counts.pop("windows"), "window")]
         if words := counts.pop("words", 0):
             facts.append(f"vectors for {counts.pop('words_with_vector') / words:.1%} of the words")
         counts["unanswerable"] = sum(one.unanswerable for one in examples)

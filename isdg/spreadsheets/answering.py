@@ -186,4 +186,6 @@ def announce(asked: Sequence[Asked], outcomes: Sequence[Answered], first: int) -
 
 
 def _rows(numbers: list[int]) -> str:
-    return f"{len(numbers):,} {'rows' if numbers[1:] else 'row'} ({first_few(numbers)})"
+    if not numbers[1:]:
+        return f"row {numbers[0]}"
+    return f"{len(numbers):,} rows ({first_few(numbers)})"

@@ -35,7 +35,7 @@ def test_a_table_gets_the_answers_of_single_questions(isdg):
     Path("in.csv").write_text("\n".join(["question", *texts]))
     options = ["--parser=flat", "--lang=en", "--documents=manuals", "--retriever=bm25"]
     status, _, err = isdg("answer", MODEL, "--questions=in.csv", "--out=out.jsonl", *options)
-    assert (status, "matched: 1 row (5)" in err) == (0, True), err
+    assert (status, "matched: row 5" in err) == (0, True), err
     rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     places = [("a.txt", None), ("b.pdf", 2), ("a.txt", None), (None, None)]
     assert [(row["document"], row["page"]) for row in rows] == places

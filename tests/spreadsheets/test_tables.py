@@ -60,12 +60,12 @@ def test_every_row_keeps_its_place_and_those_without_an_answer_are_named(answer,
     ]
     assert reader.calls == [(["A?", "Unmatched?", "Unknown?", "E?"], None, None)]
     for note in (
-        "blank: 1 row (5)",
+        "blank: row 5",
         "could not be asked: 4 rows (6, 7, 8, 10)",
         "row 6: the question is empty",
-        "same answer: 1 row (9)",
-        "nothing in the documents matched: 1 row (11)",
-        "the model found no answer: 1 row (12)",
+        "same answer: row 9",
+        "nothing in the documents matched: row 11",
+        "the model found no answer: row 12",
     ):
         assert note in err
 
