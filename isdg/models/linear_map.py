@@ -78,7 +78,8 @@ def fit_map(
             f"the data gives {count:,} subtokens to fit on, and the map needs {needed:,}. Give "
             "more questions with their contexts; several hundred are best."
         )
-    solution = _solve(*moments.split([inputs + 1, target.width], dim=1), squares).float()
+    gram, products = moments.split([inputs + 1, target.width], dim=1)
+    solution = _solve(gram, products, squares).float()
     return solution[:-1].T.contiguous(), solution[-1].clone()
 
 
