@@ -63,28 +63,20 @@ def network_to_train(
         network.backbone.get_input_embeddings().requires_grad_(False)
     if optimizer.freeze_layers:
         network.layers.freeze_lowest(optimizer.freeze_layers)
+    old = LoraConfig(**origin.settings["lora"])
+    # Merging would change the base's weights, which every checkpoint would then have to hold.
+    kept = adapters if (old.rank, old.scale) == (config.rank, config.scale) else {}
     if config.rank:
-        lora.add_adapters(network.backbone, config, optimizer.freeze_layers)
-    changed = _take_adapters(network, adapters, LoraConfig(**origin.settings["lora"]), config)
-    return network, inherited.keys() - own.keys() - changed
-
-
-def _take_adapters(
-    network: nn.Module, adapters: dict[str, Tensor], old: LoraConfig, new: LoraConfig
-) -> set[str]:
-    """Stored adapters go on learning where the network has their like, and are merged elsewhere.
-
-    returns: the names of the weights that merging changed
-    """
+        lora.add_adapters(network.backbone, config, optimizer.freeze_layers, kept)
+    if kept and optimizer.freeze_layers:  # again, for the adapters in those layers
+        network.layers.freeze_lowest(optimizer.freeze_layers)
+    updates = {} if kept else lora.updates(adapters, old)
     ours = {lora.plain_name(name): x for name, x in network.state_dict().items()}
-    alike = (old.rank, old.scale) == (new.rank, new.scale)
-    kept = {name: x for name, x in adapters.items() if alike and name in ours}
-    updates = lora.updates({name: adapters[name] for name in adapters.keys() - kept}, old)
     for name, tensor in kept.items():
         ours[name].copy_(tensor)
     for name, update in updates.items():
         ours[name].add_(update)
-    return set(updates)
+    return network, inherited.keys() - own.keys() - updates.keys()
 
 
 @contextmanager

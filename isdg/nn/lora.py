@@ -1,7 +1,7 @@
 """LoRA: adding `peft`'s adapters to a backbone, and merging stored ones into its weights."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from torch import Tensor, nn
 
@@ -12,14 +12,20 @@ from isdg.nn.layers import layers_of
 _DOWN, _UP = ".lora_A.default.weight", ".lora_B.default.weight"
 
 
-def add_adapters(backbone: nn.Module, config: LoraConfig, frozen_layers: int) -> None:
-    """Adapt every linear layer above the frozen layers, and fix all of the backbone's weights."""
+def add_adapters(
+    backbone: nn.Module, config: LoraConfig, frozen_layers: int, stored: Container[str] = ()
+) -> None:
+    """Adapt every linear layer above the frozen layers, and fix all of the backbone's weights.
+
+    stored: the names of adapters' tensors that need a place even in a frozen layer
+    """
     import peft  # it takes seconds, and answering does not need it
 
     above = layers_of(backbone).modules_above(frozen_layers)
     linear = {name: one for name, one in backbone.named_modules() if isinstance(one, nn.Linear)}
     if not (targets := [name for name, one in linear.items() if one in above]):
         raise IsdgError("this backbone has no linear layers to adapt. Leave out model.lora.")
+    targets += [name for name in linear.keys() - targets if f"backbone.{name}{_UP}" in stored]
     adapters = peft.LoraConfig(
         r=config.rank,
         lora_alpha=config.scale * config.rank,  # type: ignore[arg-type]

@@ -66,6 +66,15 @@ def test_a_fit_on_an_adapted_model_starts_at_its_logits_and_stores_them(base, tm
         torch.testing.assert_close(logits, first(BATCH))
 
 
+def test_adapters_in_layers_that_a_later_fit_freezes_stay_small_and_fixed(base, tmp_path):
+    first = saved(adapted(base), tmp_path / "first.ckpt")
+    later = built(first, syntax="none", lora=LORA, optimizer={"freeze_layers": 1})
+    trained = [name for name, x in later.named_parameters() if x.requires_grad and "lora" in name]
+    assert trained and all(".layer.1." in name for name in trained)
+    stored = read_model(saved(later, tmp_path / "later.ckpt")).own_weights
+    torch.testing.assert_close(dict(stored), dict(read_model(first).own_weights))
+
+
 def test_a_frozen_weight_that_a_program_changes_is_stored(base, tmp_path):
     module = adapted(base)
     module.network.backbone.embeddings.LayerNorm.weight.data.neg_()
