@@ -22,6 +22,7 @@ from tests.models.test_any_model import scoring, tokenizer_for
 from tests.support.builders import letter_tokenizer, save_backbone, tiny_bert
 from tests.support.hub import from_hub
 from tests.support.models import built, saved
+from tests.support.printing import write_pdf
 from tests.support.project import checkpoint, predictions, results
 
 REVISION = "0" * 40
@@ -166,10 +167,23 @@ def test_an_unanswerable_copy_gets_the_nearest_passage_without_its_answer():
     assert len(unanswerable_copies(examples, 1)) == 1
 
 
-def test_the_built_in_reader_answers_across_languages_and_abstains():
+@pytest.fixture(scope="module")
+def built_in():
     for name in ("FacebookAI/xlm-roberta-base", "deepset/roberta-base-squad2"):
         from_hub(name)
+    return package.load()
+
+
+def test_the_built_in_reader_answers_across_languages_and_abstains(built_in):
     assert sum(file.stat().st_size for file in find_model("builtin").iterdir()) < 15e6
-    questions = ["Wo schlafen Seeotter?", "¿Quién construyó el puente?"]
-    [found], [missing] = package.load()(questions, "Sea otters sleep in kelp forests.")
+    texts = ["Sea otters sleep in kelp forests.", "Sea otters eat crabs and mussels."]
+    [found], [missing] = built_in(["Wo schlafen Seeotter?"] * 2, texts)
     assert ("kelp forests" in found.text, missing.text) == (True, "")
+
+
+def test_the_built_in_reader_gives_each_buyer_the_order_on_their_page(built_in, tmp_path):
+    orders = {"Mira": "7310", "Olav": "7311", "Tariq": "7312"}
+    pages = [[f"# Order {number}", f"Buyer: {name}"] for name, number in orders.items()]
+    questions = [f"What is the order number of buyer {name}?" for name in orders]
+    answers = built_in(questions, documents=write_pdf(tmp_path / "orders.pdf", pages))
+    assert [best.text for [best] in answers] == list(orders.values())
