@@ -1,10 +1,10 @@
 seed_everything: 0
-ckpt_path: runs/recipe/20261231-094017-059831-fit/checkpoints/best.ckpt
+ckpt_path: runs/b4-recipe/20261231-125512-104859-fit/checkpoints/best.ckpt
 init_from: null
 checkpoint_every: 1000
-attention_batches: null
+attention_batches: 0
 trainer:
-  default_root_dir: runs/recipe
+  default_root_dir: runs/b4-recipe
   max_epochs: null
   precision: bf16-mixed
   max_steps: -1
@@ -12,7 +12,6 @@ trainer:
   gradient_clip_val: 1.0
   log_every_n_steps: 20
   enable_model_summary: false
-  overfit_batches: 0.0
   limit_train_batches: null
   limit_val_batches: null
   limit_test_batches: null
@@ -26,6 +25,7 @@ trainer:
   fast_dev_run: false
   min_epochs: null
   min_steps: null
+  overfit_batches: 0.0
   val_check_interval: null
   check_val_every_n_epoch: 1
   num_sanity_val_steps: null
@@ -181,7 +181,7 @@ model:
   decoding:
     rules: fair
     max_answer_length: null
-    no_answer_threshold: 0.9999
+    no_answer_threshold: null
   activation_checkpointing: false
   reader: transformer
   documentqa:
