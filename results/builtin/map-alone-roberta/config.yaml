@@ -4,7 +4,7 @@ init_from: null
 checkpoint_every: 1000
 attention_batches: 0
 trainer:
-  default_root_dir: runs/st2
+  default_root_dir: runs/st3
   max_epochs: null
   precision: bf16-mixed
   max_steps: -1
@@ -12,7 +12,6 @@ trainer:
   gradient_clip_val: 1.0
   log_every_n_steps: 20
   enable_model_summary: false
-  overfit_batches: 0.0
   limit_train_batches: null
   limit_val_batches: null
   limit_test_batches: null
@@ -26,6 +25,7 @@ trainer:
   fast_dev_run: false
   min_epochs: null
   min_steps: null
+  overfit_batches: 0.0
   val_check_interval: null
   check_val_every_n_epoch: 1
   num_sanity_val_steps: null
@@ -57,7 +57,7 @@ data:
       parser: null
       ranker: null
       vectors: null
-      sample: 60
+      sample: 200
       sample_seed: 0
       weight: 1.0
       columns: null
