@@ -52,6 +52,11 @@ def add_split(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
+def add_sample(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sample", metavar="N", type=count, help="take N questions at random")
+    parser.add_argument("--seed", type=int, default=0, help="the seed of --sample (default: 0)")
+
+
 def add_prompts(parser: argparse.ArgumentParser) -> None:
     for name, settings in PROMPTS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", **settings)

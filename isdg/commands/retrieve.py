@@ -54,8 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_prompts(parser)
     add("--top", type=count, default=10, metavar="K", help="documents a question (default: 10)")
     add("--force-gold", action="store_true", help="add a question's own article if it is not found")
-    add("--sample", type=count, metavar="N", help="take N questions at random")
-    add("--seed", type=int, default=0, help="for --sample (default: 0)")
+    options.add_sample(parser)
     add("--overwrite", action="store_true", help=OVERWRITE_HELP)
     add("--json", action="store_true", help="print one JSON object")
 

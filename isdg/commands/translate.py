@@ -7,7 +7,6 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -49,25 +48,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--questions-only", action="store_true", help="keep the contexts in their own language"
     )
-    parser.add_argument(
-        "--sample", metavar="N", type=options.count, help="translate N questions, drawn at random"
-    )
-    parser.add_argument("--seed", type=int, default=0, help="the seed of --sample (default: 0)")
+    options.add_sample(parser)
     options.add_split(parser, "an XQA split's own, else the mode")
     parser.add_argument("--overwrite", action="store_true", help=OVERWRITE_HELP)
     parser.add_argument("--json", action="store_true", help="print the counts as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    opened: list[Translator] = []
+    opened: dict[str, Translator] = {}
 
-    @cache
     def open_translator(source: str) -> Translator:
-        opened.append(Translator(args.model, source, args.to, **options.translation(args)))
-        return opened[-1]
+        if source not in opened:
+            opened[source] = Translator(args.model, source, args.to, **options.translation(args))
+        return opened[source]
 
     result = (_predictions if args.predictions else _corpus)(args, open_translator)
-    sentences: Counter[str] = sum((translator.counts for translator in opened), Counter())
+    sentences: Counter[str] = sum((one.counts for one in opened.values()), Counter())
     result["sentences"] = {name: sentences[name] for name in _SENTENCE_COUNTS}
     if args.json:
         print(json.dumps(result))

@@ -135,8 +135,8 @@ def _each_once(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 def _halved(weights: Tensor) -> Tensor:
     """A tensor with a value beyond float16's range stays as it is."""
-    fits = weights.is_floating_point() and bool(weights.half().isfinite().all())
-    return weights.half() if fits else weights
+    half = weights.half() if weights.is_floating_point() else weights
+    return half if half.isfinite().all() else weights
 
 
 def _write_vectors(folder: Path, vectors: Mapping[str, WordVectors]) -> dict[str, int]:

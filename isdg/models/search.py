@@ -39,6 +39,10 @@ class Passage(NamedTuple):
     start: int
     text: str
 
+    def inner(self, start: int, text: str) -> "Passage":
+        """Place in the document a text that lies at `start` within this passage."""
+        return Passage(self.document, self.start + start, text)
+
 
 class DocumentSearch:
     """Searches documents for the `Reader`, whose arguments these are. Threads may share it.
@@ -145,11 +149,8 @@ class DocumentSearch:
                 words=self._words,
                 embedder=self._embedder,
             )
-            sources = [parts[int(number)] for number in chosen.sources if parts]
-            yield [
-                Passage(part.document, part.start + start, text)
-                for part, start, text in zip(sources, chosen.offsets, chosen.contexts, strict=False)
-            ]
+            places = zip(map(int, chosen.sources), chosen.offsets, chosen.contexts, strict=True)
+            yield [parts[n].inner(start, text) for n, start, text in places if parts]
 
 
 class _Indexes:
@@ -173,10 +174,7 @@ class _Indexes:
             parts = [part for one in enumerate(self.documents) for part in _parts(*one)]
             texts = [part.text for part in parts]
             places = stored_index(["paragraphs", self._words], texts, lambda: cut(texts))["places"]
-            return [
-                Passage(parts[n].document, parts[n].start + start, texts[n][start:end])
-                for n, start, end in places.tolist()
-            ]
+            return [parts[n].inner(start, texts[n][start:end]) for n, start, end in places.tolist()]
 
         return self._once("passages", split)
 
