@@ -86,8 +86,8 @@ class ConfiguredModel(LightningModule):
             between the backbone's layers, `both` does both, and `none` adds only a span head. A
             stored model keeps its own.
         lora: Train low-rank adapters in place of the backbone's weights.
-        cache_frozen_layers: Compute the frozen layers once for each training window, and keep
-            their output on disk.
+        cache_frozen_layers: Compute the frozen layers once for each window of a fit or a test, and
+            keep their output on disk.
         custom_encoder: Your own module in the place of the ISDG encoder. Its class is never
             stored, so give it again wherever the model is loaded.
     """

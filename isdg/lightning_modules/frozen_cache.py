@@ -1,4 +1,4 @@
-"""The output of the frozen layers, computed once for each training window and kept on disk."""
+"""The output of the frozen layers, computed once for each window and kept on disk."""
 
 import hashlib
 import logging

@@ -30,6 +30,7 @@ from isdg.lightning_modules.monitoring import TrainingMonitor
 from isdg.lightning_modules.predictions import (
     Evaluation,
     SetPredictions,
+    batches_of,
     logged_scores,
     tune_threshold,
 )
@@ -101,6 +102,7 @@ class QAModule(ConfiguredModel):
         # cuDNN's attention makes a new plan for each shape, and bucketed batches have hundreds.
         self._cudnn_attention = torch.backends.cuda.cudnn_sdp_enabled()
         torch.backends.cuda.enable_cudnn_sdp(False)
+        self._frozen_cache = None  # the weights or the precision may have changed
 
     def teardown(self, stage: str) -> None:
         torch.backends.cuda.enable_cudnn_sdp(self._cudnn_attention)
@@ -138,16 +140,16 @@ class QAModule(ConfiguredModel):
         never_trained = not self.training_record  # so no validation has tuned its threshold
         self.training_record = record | {"started_from": self._started_from}
         self._trained_head, self.data_defaults = True, data.defaults
+        abstains = self._tuned_threshold is not None and self.threshold != 1
         if data.unanswerable and (never_trained or self._tuned_threshold is None):
             self._tuned_threshold = 0.5  # where null and best span tie, until validation tunes it
-        elif self._tuned_threshold is not None and not data.unanswerable and not self.global_rank:
+        elif abstains and not data.unanswerable and not self.global_rank:
             log.warning(
                 "warning: this model abstains, but every training question has an answer, so it "
                 "will learn to abstain less and less. It keeps its no-answer threshold. To keep "
                 "it abstaining, add unanswerable questions with `isdg convert --unanswerable`."
             )
-        if self.cache_frozen_layers:
-            self._open_frozen_cache(int(data.lengths.sum()))
+        self._open_frozen_cache(self.trainer.val_dataloaders or [], int(data.lengths.sum()))
 
     def on_train_batch_start(self, item: Item, batch_idx: int) -> None:
         # Dropout depends on the place in the run alone, so a resumed run draws the same masks.
@@ -156,13 +158,10 @@ class QAModule(ConfiguredModel):
 
     def training_step(self, item: Item, batch_idx: int) -> Tensor:
         batch: Any = item.batch
-        cache = self._frozen_cache
-        logits = self(batch) if cache is None else self.network(batch, cache(batch))
-        return span_loss(logits, batch.answers, batch.groups)
+        return span_loss(self._logits(batch), batch.answers, batch.groups)
 
     def on_train_end(self) -> None:
         self._started_from = origin_digest(self.training_record)
-        self._frozen_cache = None
 
     def on_validation_model_eval(self) -> None:
         self._evaluation = Evaluation()
@@ -170,8 +169,11 @@ class QAModule(ConfiguredModel):
 
     on_test_model_eval = on_predict_model_eval = on_validation_model_eval
 
+    def on_test_start(self) -> None:
+        self._open_frozen_cache(self.trainer.test_dataloaders)
+
     def validation_step(self, item: Item, batch_idx: int, dataloader_idx: int = 0) -> Tensor:
-        logits = self(item.batch)
+        logits = self._logits(item.batch)
         self._evaluation.add(dataloader_idx, item.windows, logits)
         return logits
 
@@ -204,14 +206,21 @@ class QAModule(ConfiguredModel):
             if prepare:
                 data.prepare(stage.value)
 
-    def _open_frozen_cache(self, subtokens: int) -> None:
+    def _logits(self, batch: Any) -> Tensor:
+        cache = self._frozen_cache
+        return self(batch) if cache is None else self.network(batch, cache(batch))
+
+    def _open_frozen_cache(self, evaluation_loaders: Any, training_subtokens: int = 0) -> None:
+        if not self.cache_frozen_layers:
+            return
         if isinstance(self.trainer.strategy, FSDPStrategy):
             raise IsdgError("model.cache_frozen_layers needs whole weights. Use DDP, not FSDP.")
         assert self.backbone is not None
         frozen, precision = self.optimizer_config.freeze_layers, str(self.trainer.precision)
         self._frozen_cache = FrozenCache(self.network, self.backbone, frozen, precision)
         if self.trainer.is_global_zero:
-            self._frozen_cache.announce(subtokens)
+            sizes = (one.source.store.rows["tokens"] for one in batches_of(evaluation_loaders))
+            self._frozen_cache.announce(training_subtokens + sum(int(x.sum()) for x in sizes))
 
     def _score(self, split: str) -> None:
         self.scores = {one.name: one.summary(self.threshold, self.decoder) for one in self.outcomes}

@@ -1,4 +1,4 @@
-"""Loss, learning rate and throughput while training."""
+"""Loss, learning rate, throughput and the encoder's gate while training."""
 
 import math
 import time
@@ -68,6 +68,7 @@ class TrainingMonitor(Callback):
             "train/loss": loss,
             "train/windows_per_second": speed,
             **{f"train/lr_{part}": rate for part, rate in rates.items()},
+            **_gate_opening(trainer),
         }
         trainer.progress_bar_metrics["loss"] = loss
         if isinstance(bar := trainer.progress_bar_callback, Progress):
@@ -81,3 +82,13 @@ class TrainingMonitor(Callback):
     def _restart(self) -> None:
         self._loss, self._batches, self._windows = torch.zeros(()), 0, 0
         self._since = time.perf_counter()
+
+
+def _gate_opening(trainer: Trainer) -> dict[str, float]:
+    """The gate's mean absolute value, if there is a gate. Under FSDP each process has a part."""
+    for name, gate in trainer.lightning_module.named_parameters():
+        if name.endswith("encoder.gate.scale"):
+            own = torch.stack([gate.detach().abs().sum(), gate.new_tensor(gate.numel())])
+            total, count = trainer.strategy.reduce(own)
+            return {"train/gate": float(total / count)}
+    return {}

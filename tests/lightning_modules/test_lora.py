@@ -15,7 +15,7 @@ from isdg.nn.batch import Batch
 from tests.support.builders import letter_tokenizer, save_backbone, tiny, tiny_bert
 from tests.support.models import built, saved
 from tests.support.probes import Audit, Crash, probe
-from tests.support.project import assert_same_weights, checkpoint, predictions, results
+from tests.support.project import assert_same_weights, checkpoint, logged, predictions, results
 
 PAIR = letter_tokenizer()("a b", "c d e", return_tensors="pt")
 BATCH = Batch.of_tokens(PAIR)
@@ -179,6 +179,25 @@ def test_the_cache_changes_no_weight_and_spares_other_runs_the_frozen_layers(
         project.run("fit", *recipe, change, "--trainer.max_steps=1", "--data.val=null")
         assert len(computed) == 2
     assert "needs model.optimizer.freeze_layers" in project.refusal("fit", recipe[-1])
+
+
+def test_a_test_shares_the_cache_and_gives_the_same_answers(project, recipe, monkeypatch):
+    fit = project.run("fit", *recipe)
+    computed, compute = [], FrozenCache._compute
+    monkeypatch.setattr(FrozenCache, "_compute", lambda *a: computed.append(1) or compute(*a))
+    plain = project.run("test", f"--ckpt_path={fit}")
+    cached = [f"--ckpt_path={fit}", "--model.cache_frozen_layers=true"]
+    project.run("predict", *cached)
+    assert not computed
+    for _ in range(2):
+        assert predictions(project.run("test", *cached)) == predictions(plain)
+        assert "takes up to 0.00 GB" in project.err and len(computed) == 16
+
+
+def test_the_log_shows_how_far_the_gate_has_opened(project, recipe):
+    fit = project.run("fit", *recipe, "--model.encoder.fusion=gated")
+    gate = checkpoint(fit)["state_dict"]["network.encoder.gate.scale"].abs().mean().item()
+    assert float(logged(fit, "train/gate")[-1]["train/gate"]) == pytest.approx(gate) != 0
 
 
 @pytest.mark.parametrize(("native", "chosen"), [(True, "bf16-mixed"), (False, "32-true")])

@@ -190,6 +190,10 @@ def test_a_reader_abstains_alike_by_every_route_and_after_adding_isdg(project):
     reader = package.load(folder)
     assert (reader.abstains, reader.no_answer_threshold, reader.syntax) == (True, 0.5, "none")
     still = [f"--data.train={only_answerable}", "--data.val=null", "--model.optimizer.lr=0"]
+    project.run(
+        "fit", f"--model.backbone={folder}", *still, "--model.decoding.no_answer_threshold=1"
+    )
+    assert "this model abstains" not in project.err
     fit = project.run("fit", f"--model.backbone={folder}", *still, "--model.optimizer.new_lr=0")
     assert "every training question has an answer" in project.err
     for route in (
