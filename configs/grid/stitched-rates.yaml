@@ -1,0 +1,13 @@
+# Two learning rates for each model of stitched-xquad.yaml, tried briefly and tested on MLQA dev.
+root: runs/stitched-rates
+seeds: [0]
+options:
+  -c configs/data/short-passages.yaml -c configs/backbone/stitched-cpu.yaml
+  -c configs/data/short-passages-dev.yaml
+variants:
+  bare-low: --model.syntax none --model.optimizer.lr 4e-4
+  bare-high: --model.syntax none --model.optimizer.lr 1e-3
+  isdg-low: --model.encoder.dropout 0 --model.optimizer.lr 4e-4
+  isdg-high: --model.encoder.dropout 0 --model.optimizer.lr 1e-3
+  scrambled-low: --model.encoder.dropout 0 --model.optimizer.lr 4e-4 --model.inputs.trees scrambled
+  scrambled-high: --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.inputs.trees scrambled
