@@ -1,4 +1,5 @@
 # Two learning rates for each model of stitched-xquad.yaml, tried briefly and tested on MLQA dev.
+# The bare model tries the adapters' rate, and the other two try that of their added layers.
 root: runs/stitched-rates
 seeds: [0]
 options:
@@ -7,7 +8,11 @@ options:
 variants:
   bare-low: --model.syntax none --model.optimizer.lr 4e-4
   bare-high: --model.syntax none --model.optimizer.lr 1e-3
-  isdg-low: --model.encoder.dropout 0 --model.optimizer.lr 4e-4
-  isdg-high: --model.encoder.dropout 0 --model.optimizer.lr 1e-3
-  scrambled-low: --model.encoder.dropout 0 --model.optimizer.lr 4e-4 --model.inputs.trees scrambled
-  scrambled-high: --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.inputs.trees scrambled
+  isdg-low: --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 2e-4
+  isdg-high: --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-3
+  scrambled-low:
+    --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 2e-4
+    --model.inputs.trees scrambled
+  scrambled-high:
+    --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-3
+    --model.inputs.trees scrambled

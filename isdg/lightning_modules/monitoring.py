@@ -10,6 +10,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from isdg.core.errors import IsdgError
 from isdg.datamodules.loading import Item
 from isdg.lightning_modules.progress import Progress
+from isdg.nn.encoder import Gate
 
 
 class TrainingMonitor(Callback):
@@ -68,8 +69,9 @@ class TrainingMonitor(Callback):
             "train/loss": loss,
             "train/windows_per_second": speed,
             **{f"train/lr_{part}": rate for part, rate in rates.items()},
-            **_gate_opening(trainer),
         }
+        for gate in (one for one in trainer.lightning_module.modules() if isinstance(one, Gate)):
+            metrics["train/gate"] = float(gate.opening)
         trainer.progress_bar_metrics["loss"] = loss
         if isinstance(bar := trainer.progress_bar_callback, Progress):
             bar.show_step(loss, next(iter(rates.values())), speed)
@@ -82,13 +84,3 @@ class TrainingMonitor(Callback):
     def _restart(self) -> None:
         self._loss, self._batches, self._windows = torch.zeros(()), 0, 0
         self._since = time.perf_counter()
-
-
-def _gate_opening(trainer: Trainer) -> dict[str, float]:
-    """The gate's mean absolute value, if there is a gate. Under FSDP each process has a part."""
-    for name, gate in trainer.lightning_module.named_parameters():
-        if name.endswith("encoder.gate.scale"):
-            own = torch.stack([gate.detach().abs().sum(), gate.new_tensor(gate.numel())])
-            total, count = trainer.strategy.reduce(own)
-            return {"train/gate": float(total / count)}
-    return {}

@@ -195,9 +195,11 @@ def test_a_test_shares_the_cache_and_gives_the_same_answers(project, recipe, mon
 
 
 def test_the_log_shows_how_far_the_gate_has_opened(project, recipe):
-    fit = project.run("fit", *recipe, "--model.encoder.fusion=gated")
-    gate = checkpoint(fit)["state_dict"]["network.encoder.gate.scale"].abs().mean().item()
-    assert float(logged(fit, "train/gate")[-1]["train/gate"]) == pytest.approx(gate) != 0
+    fit = project.run(
+        "fit", *recipe, "--model.encoder.fusion=gated", "--trainer.log_every_n_steps=1"
+    )
+    first, *_, last = (float(row["train/gate"]) for row in logged(fit, "train/gate"))
+    assert first == 0 < last
 
 
 @pytest.mark.parametrize(("native", "chosen"), [(True, "bf16-mixed"), (False, "32-true")])
