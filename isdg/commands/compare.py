@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="a run's folder, or a folder with a run for each seed; the first is the baseline",
     )
+    parser.add_argument(
+        "--sets", metavar="NAME", nargs="+", default=(), help="compare and average only these sets"
+    )
     parser.add_argument("--format", choices=get_args(Style), default="terminal")
     parser.add_argument("--plot", metavar="FILE", type=Path, help="a .png, .pdf or .svg to write")
     parser.add_argument("--overwrite", action="store_true", help=OVERWRITE_HELP)
@@ -32,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
             "--plot needs at least two groups, and a file ending in .png, .pdf or .svg."
         )
     groups = [Group(folder) for folder in args.groups]
-    rows = compare(groups)
+    rows = compare(groups, args.sets)
     print(_table(rows, args.format))
     if args.plot:
         from isdg.evaluation.comparing.plot import CREATOR, plot  # matplotlib is slow to import

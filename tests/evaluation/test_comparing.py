@@ -46,6 +46,14 @@ def test_compare_gives_means_spreads_differences_and_the_papers_figures(isdg, gr
     assert last.split() == ["average", "squad", "x_y|z", "1", "75.0", "75.0", "+25.0", "67.8"]
 
 
+def test_compare_takes_only_the_named_sets(isdg, groups):
+    lines = isdg("compare", *groups, "--sets", "tydiqa-en")[1].splitlines()
+    assert {line.split()[0] for line in lines[1:]} == {"tydiqa-en", "average"}
+    assert lines[-1].split()[-1] == "74.4"
+    status, _, err = isdg("compare", *groups, "--sets", "tydiqa-en", "xquad-en")
+    assert status == 1 and "set xquad-en. They share tydiqa-en" in err
+
+
 FLAT = {"data": {"parser": "flat"}}
 
 

@@ -49,13 +49,22 @@ class Row:
     paper: float | None
 
 
-def compare(groups: Sequence[Group]) -> list[Row]:
-    """Compare each group with the first, on the sets that all runs have and on their averages."""
+def compare(groups: Sequence[Group], only: Sequence[str] = ()) -> list[Row]:
+    """Compare each group with the first, on the sets that all runs have and on their averages.
+
+    only: the names of the sets to compare, if not all
+    """
     baseline = groups[0]
     runs = [sets for group in groups for sets in group.scores]
     shared = {name: row for name, row in runs[0].items() if all(name in sets for sets in runs)}
     if not shared:
         raise IsdgError("these runs share no test set. Test them on sets of the same names.")
+    if missing := [name for name in only if name not in shared]:
+        raise IsdgError(
+            f"not all of these runs have the set {printable(missing[0])}. They share "
+            f"{printable(', '.join(shared))}."
+        )
+    shared = {name: shared[name] for name in only or shared}
     for name in shared:
         if len(scorers := sorted({sets[name]["scorer"] for sets in runs})) > 1:
             raise IsdgError(
