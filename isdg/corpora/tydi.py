@@ -1,5 +1,6 @@
 """TyDi QA's primary format: whole articles, byte offsets and several annotations a question."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any
 
 from isdg.core import limits
 from isdg.core.errors import QuestionError
-from isdg.core.reading import filled_lines, opening
+from isdg.core.reading import filled_lines, opening, parse_json, read_text
 from isdg.core.schema import Gold
 from isdg.corpora.benchmark_files import TYDI_NAMES
 from isdg.corpora.fields import Row, as_name
@@ -18,7 +19,7 @@ from isdg.corpora.values import as_text
 
 YES_NO = "yes-no"
 
-_OPENING = re.compile(r'\{.*(?<!\\)"document_plaintext"\s*:')
+_OPENING = re.compile(r'(\{.*|\[\s*\{(?s:.*))(?<!\\)"document_plaintext"\s*:')
 _CONTEXT_KEY = re.compile(r'(?<!\\)"context"\s*:')
 
 
@@ -36,11 +37,18 @@ def _records(path: Path) -> Iterator[Record]:
         "there is no object with `question_text` and `document_plaintext`, as TyDi QA's lines "
         "are. Correct or remove it."
     )
-    for number, (line, text) in enumerate(filled_lines(path), 1):
-        row = json_row(text, line, {"question_text", "document_plaintext"}, fault)
+    for number, (line, text) in enumerate(_objects(path), 1):
+        row = json_row(text, line or 1, {"question_text", "document_plaintext"}, fault)
         lang = TYDI_NAMES.get(str(row.get("language"))) or row.get("language")
         row |= {"id": row.get("example_id"), "lang": lang, "question_lang": lang}
         yield Record(f"row-{number}", row, partial(_content, row), line)
+
+
+def _objects(path: Path) -> Iterator[tuple[int | None, str]]:
+    """Return each question's line and JSON. A file that is one array is read whole."""
+    if opening(path).startswith("["):
+        return ((None, json.dumps(one)) for one in parse_json(read_text(path)))
+    return filled_lines(path)
 
 
 def _content(row: Row, repairs: list[Finding]) -> Content:

@@ -221,6 +221,12 @@ def test_tydi_annotations_become_spans_of_characters(tydi):
     assert (corpus.examples[0].sources, corpus.open_domain) == (("Ёж",), False)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_tydi_saved_as_one_array_gives_the_same_questions(tydi, tmp_path, indent):
+    (array := tmp_path / "tydi.json").write_text(json.dumps(TYDI, indent=indent))
+    assert read_corpus(array).examples == read_corpus(tydi).examples
+
+
 def test_a_tydi_language_is_selected(tydi, tmp_path, isdg):
     (tmp_path / "p.json").write_text(json.dumps({"4": "ää"}))
     assert "match 100.00" in isdg("score", tydi, tmp_path / "p.json", "--lang", "fi")[1]
