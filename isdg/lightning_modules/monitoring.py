@@ -1,4 +1,4 @@
-"""Loss, learning rate, throughput and the encoder's gate while training."""
+"""Loss, learning rate and throughput while training."""
 
 import math
 import time
@@ -10,7 +10,6 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from isdg.core.errors import IsdgError
 from isdg.datamodules.loading import Item
 from isdg.lightning_modules.progress import Progress
-from isdg.nn.encoder import Gate
 
 
 class TrainingMonitor(Callback):
@@ -70,8 +69,6 @@ class TrainingMonitor(Callback):
             "train/windows_per_second": speed,
             **{f"train/lr_{part}": rate for part, rate in rates.items()},
         }
-        for gate in (one for one in trainer.lightning_module.modules() if isinstance(one, Gate)):
-            metrics["train/gate"] = float(gate.opening)
         trainer.progress_bar_metrics["loss"] = loss
         if isinstance(bar := trainer.progress_bar_callback, Progress):
             bar.show_step(loss, next(iter(rates.values())), speed)

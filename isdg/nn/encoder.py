@@ -98,36 +98,24 @@ class CustomEncoder(nn.Module):
 
 
 class Gate(nn.Module):
-    """`h + g * (z W)`. W starts at zero, so the backbone's output at first passes unchanged.
-
-    g starts where W learns about as fast as a new span head would. If g started at zero instead,
-    it would only wander there, and the layers below would get next to no gradient.
-    """
-
-    opening: Tensor | float = 0.0
-    """The size of what was added in the latest training step, as a share of the size of h."""
+    """`h + g * (z W)`. Only g starts at zero, so the backbone's output passes unchanged."""
 
     def __init__(self, width: int, backbone_width: int) -> None:
         super().__init__()
         self.project = nn.Linear(width, backbone_width, bias=False)
-        self.scale = nn.Parameter(torch.full((backbone_width,), 0.05))
+        self.scale = nn.Parameter(torch.zeros(backbone_width))
 
     def forward(self, hidden: Tensor, z: Tensor) -> Tensor:
         """hidden, returns: (windows, tokens, backbone width); z: (windows, tokens, width)"""
-        added = self.scale * self.project(z)
-        if self.training:
-            self.opening = added.detach().norm() / hidden.detach().norm()
-        return hidden + added
+        return hidden + self.scale * self.project(z)
 
 
 def initialise(module: nn.Module) -> None:
-    """BERT's initialisation, PyTorch's own for the LSTMs, and a shut gate. For `Module.apply`."""
+    """BERT's initialisation, and PyTorch's own for the LSTMs. For `Module.apply`."""
     if isinstance(module, nn.Linear | nn.Embedding):
         nn.init.normal_(module.weight, std=0.02)
     if isinstance(module, nn.Linear) and module.bias is not None:
         nn.init.zeros_(module.bias)
-    if isinstance(module, Gate):
-        nn.init.zeros_(module.project.weight)
     if isinstance(module, PathLSTM):
         bound = module.recurrent.in_features**-0.5
         for parameter in module.parameters():

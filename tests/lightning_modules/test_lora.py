@@ -15,7 +15,7 @@ from isdg.nn.batch import Batch
 from tests.support.builders import letter_tokenizer, save_backbone, tiny, tiny_bert
 from tests.support.models import built, saved
 from tests.support.probes import Audit, Crash, probe
-from tests.support.project import assert_same_weights, checkpoint, logged, predictions, results
+from tests.support.project import assert_same_weights, checkpoint, predictions, results
 
 PAIR = letter_tokenizer()("a b", "c d e", return_tensors="pt")
 BATCH = Batch.of_tokens(PAIR)
@@ -192,14 +192,6 @@ def test_a_test_shares_the_cache_and_gives_the_same_answers(project, recipe, mon
     for _ in range(2):
         assert predictions(project.run("test", *cached)) == predictions(plain)
         assert "takes up to 0.00 GB" in project.err and len(computed) == 16
-
-
-def test_the_log_shows_how_far_the_gate_has_opened(project, recipe):
-    fit = project.run(
-        "fit", *recipe, "--model.encoder.fusion=gated", "--trainer.log_every_n_steps=1"
-    )
-    first, *_, last = (float(row["train/gate"]) for row in logged(fit, "train/gate"))
-    assert first == 0 < last
 
 
 @pytest.mark.parametrize(("native", "chosen"), [(True, "bf16-mixed"), (False, "32-true")])

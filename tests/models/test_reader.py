@@ -203,4 +203,4 @@ def test_a_gated_upgrade_starts_at_the_checkpoints_own_logits(tmp_path, name):
         logits, torch.stack([expected.start_logits, expected.end_logits], -1), atol=1e-6, rtol=0
     )
     logits.sum().backward()
-    assert module.network.encoder.gate.project.weight.grad.abs().sum(1).min() > 0
+    assert module.network.encoder.gate.scale.grad.abs().min() > 0

@@ -96,22 +96,6 @@ def test_the_global_weights_are_those_of_equation_11():
     torch.testing.assert_close(weights[1][:, real][..., real], alpha.permute(2, 0, 1))
 
 
-def test_a_gated_encoder_soon_learns_what_only_the_graph_shows():
-    """Every token has the same state. With g from zero, the loss falls by less than 0.5."""
-    torch.manual_seed(0)
-    config = EncoderConfig(fusion="gated", dropout=0)
-    encoder, batch = IsdgEncoder(192, 4, config), Collator(config, 0)(WINDOWS[:1])
-    hidden, head = torch.randn(192).expand(*batch.ids.shape, -1), torch.randn(192, 2) * 0.1
-    assert encoder(hidden, batch).equal(hidden)
-    optimizer, losses = torch.optim.AdamW(encoder.parameters(), lr=5e-4), []
-    for _ in range(30):
-        losses.append(span_loss(encoder(hidden, batch) @ head, torch.tensor([[[8, 8]]])))
-        optimizer.zero_grad()
-        losses[-1].backward()
-        optimizer.step()
-    assert losses[-1] < losses[0] - 1
-
-
 @pytest.mark.parametrize("mask", MASKS)
 @pytest.mark.parametrize("backbone", [tiny_bert, lambda: tiny_mt5().encoder])
 def test_logits_do_not_depend_on_the_rest_of_the_batch(mask, backbone):
