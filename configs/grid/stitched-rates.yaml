@@ -8,11 +8,15 @@ options:
 variants:
   bare-low: --model.syntax none --model.optimizer.lr 4e-4
   bare-high: --model.syntax none --model.optimizer.lr 1e-3
-  isdg-low: --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 2e-4
-  isdg-high: --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-3
+  isdg-low:
+    --model.encoder.fusion replace --model.encoder.dropout 0
+    --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-4
+  isdg-high:
+    --model.encoder.fusion replace --model.encoder.dropout 0
+    --model.optimizer.lr 1e-3 --model.optimizer.new_lr 5e-4
   scrambled-low:
-    --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 2e-4
-    --model.inputs.trees scrambled
+    --model.encoder.fusion replace --model.encoder.dropout 0 --model.inputs.trees scrambled
+    --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-4
   scrambled-high:
-    --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-3
-    --model.inputs.trees scrambled
+    --model.encoder.fusion replace --model.encoder.dropout 0 --model.inputs.trees scrambled
+    --model.optimizer.lr 1e-3 --model.optimizer.new_lr 5e-4

@@ -1,10 +1,13 @@
 # The ISDG encoder on a model that reads well, beside the bare model and a control: results/xquad.
-# stitched-rates.yaml chose the learning rates.
+# stitched-rates.yaml chose the learning rates. Behind a gate, the encoder would stay unused.
 root: runs/stitched-xquad
 seeds: [1, 2]
 options: -c configs/data/short-passages.yaml -c configs/backbone/stitched-cpu.yaml
 variants:
   stitched-bare: --model.syntax none --model.optimizer.lr 1e-3
-  stitched-isdg: --model.encoder.dropout 0 --model.optimizer.lr 1e-3
+  stitched-isdg:
+    --model.encoder.fusion replace --model.encoder.dropout 0
+    --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-4
   stitched-scrambled:
-    --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.inputs.trees scrambled
+    --model.encoder.fusion replace --model.encoder.dropout 0 --model.inputs.trees scrambled
+    --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-4
