@@ -1,7 +1,8 @@
 """Write the tables of docs/results.md from results/: `python scripts/tables.py`.
 
 A table stands between `<!-- FOLDER: BASELINE OTHER... -->` and `<!-- end -->`, where the names are
-groups of runs in results/FOLDER. A row that ends in "`FOLDER`: `GROUP` less `BASELINE`" gets that
+groups of runs in results/FOLDER. After `<!-- FOLDER by language: BARE MODEL CONTROL -->` it has a
+row for each language. A row that ends in "`FOLDER`: `GROUP` less `BASELINE`" gets that
 difference in the cell before.
 """
 
@@ -12,33 +13,62 @@ from statistics import fmean
 
 from isdg.commands.compare import gain_cells
 from isdg.core.files import write_text
-from isdg.evaluation.comparing.comparison import Row, compare
+from isdg.evaluation.comparing.comparison import Gain, Row, compare
 from isdg.evaluation.comparing.groups import Group
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "results.md"
-TABLE = re.compile(r"(<!-- ([\w-]+): (.+) -->\n)(?:\|.*\n)*(?=<!-- end -->)")
+TABLE = re.compile(r"(<!-- ([\w-]+)( by language)?: (.+) -->\n)(?:\|.*\n)*(?=<!-- end -->)")
 DIFFERENCE = re.compile(r"\|[^|]*(\| `([\w-]+)`: `([\w-]+)` less `([\w-]+)` \|)$", re.MULTILINE)
 PAPER_SETS = [f"tydiqa-{lang}" for lang in ("en", "fi", "ko", "ru")]
+PAPER_XQUAD = [f"xquad-{lang}" for lang in ("en", "de", "el", "es", "hi", "ru")]
+LAS = re.compile(r"^\| (\w+)_\w+ \|.* ([\d.]+) \|$", re.MULTILINE)
 
 
 def with_tables(page: str) -> str:
     page = DIFFERENCE.sub(lambda found: f"| {difference(*found.groups()[1:])} {found[1]}", page)
-    return TABLE.sub(lambda found: found[1] + table(found[2], found[3].split()), page)
+    return TABLE.sub(lambda found: found[1] + table(*found.groups()[1:]), page)
 
 
 def difference(folder: str, group: str, baseline: str) -> str:
     groups = [Group(ROOT / "results" / folder / name) for name in (baseline, group)]
-    mean = compare(groups)[-1]
-    return "{} ({})".format(*gain_cells(mean.gain))
+    return with_interval(compare(groups)[-1].gain)
 
 
-def table(folder: str, names: list[str]) -> str:
-    lines = scores([Group(ROOT / "results" / folder / name) for name in names])
+def with_interval(gain: Gain | None) -> str:
+    return "{} ({})".format(*gain_cells(gain))
+
+
+def table(folder: str, by_language: str | None, names: str) -> str:
+    groups = [Group(ROOT / "results" / folder / name) for name in names.split()]
+    lines = gains(groups) if by_language else scores(groups)
     header = [column for column in lines[0] if any(line.get(column) for line in lines)]
     rule = ["---"] + ["--:"] * (len(header) - 1)
     body = [[line.get(column, "") for column in header] for line in lines]
     return "".join(f"| {' | '.join(line)} |\n" for line in [header, rule, *body])
+
+
+def gains(groups: list[Group]) -> list[dict[str, str]]:
+    """Returns a line for each language of XQuAD, by the parser's LAS, and then two averages."""
+    treebanks = LAS.findall((ROOT / "docs" / "parsing.md").read_text(encoding="utf-8"))
+    las = dict(reversed(treebanks))  # a language's first treebank counts
+    *languages, everything = zip(*[iter(compare(groups))] * len(groups), strict=True)
+    rows = {language(own[0]): own for own in languages}
+    rows = {lang: rows[lang] for lang in sorted(rows, key=las.get, reverse=True)}
+    rows["The paper's six"] = compare(groups, PAPER_XQUAD)[-len(groups) :]
+    rows["All eleven"] = everything
+    return [
+        {
+            "Language": label,
+            "LAS": las.get(label, ""),
+            "Bare": f"{bare.f1:.1f}",
+            "ISDG": f"{model.f1:.1f}",
+            "Control": f"{control.f1:.1f}",
+            "ISDG less bare": with_interval(model.gain),
+            "ISDG less control": with_interval(model.from_syntax),
+        }
+        for label, (bare, model, control) in rows.items()
+    ]
 
 
 def scores(groups: list[Group]) -> list[dict[str, str]]:

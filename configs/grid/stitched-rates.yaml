@@ -20,3 +20,6 @@ variants:
   scrambled-high:
     --model.encoder.fusion replace --model.encoder.dropout 0 --model.inputs.trees scrambled
     --model.optimizer.lr 1e-3 --model.optimizer.new_lr 5e-4
+  # These two show that the encoder stays unused behind the default gate.
+  gated: --model.encoder.dropout 0 --model.optimizer.lr 1e-3
+  gated-scrambled: --model.encoder.dropout 0 --model.optimizer.lr 1e-3 --model.inputs.trees scrambled
