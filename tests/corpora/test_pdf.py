@@ -142,7 +142,37 @@ def test_digits_that_stand_one_above_the_other_stay_apart():
 
 
 def test_the_uneven_words_of_an_ocr_layer_are_not_raised():
-    assert read(["3 Tr", Text("Sum"), Text("250", 95, 601.5, 8)]) == "Sum 250"
+    scan = picture(0, 0, 595, 842, grey="ff")  # the words need not lie on the scan's ink
+    assert read([scan, "3 Tr", Text("Sum"), Text("250", 95, 601.5, 8)]) == "Sum 250"
+
+
+def picture(x, y, width=100, height=20, grey="80"):
+    return f"q {width} 0 0 {height} {x} {y} cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID {grey}> EI Q"
+
+
+NO_INK = {"invisible": "3 Tr", "white": "1 g", "white in CMYK": "0 0 0 0 k", "clear": "/Clear gs"}
+
+
+@pytest.mark.parametrize("rotate", [0, 90])
+@pytest.mark.parametrize("setting", NO_INK.values(), ids=NO_INK)
+def test_text_without_ink_is_left_out_of_blank_paper(setting, rotate):
+    ground = ["q 1 g 0 0 595 842 re f Q", picture(400, 100)]
+    hidden = ["q", setting, Text("The fee is 900.", y=500), Text("or 70", 170), "Q"]
+    page = [*ground, Text("The fee is 40."), *hidden, Text("Pay it", y=300), Text("now.", y=287)]
+    words = pdf_text(pdf_file(page, rotate=rotate)).text.split()
+    assert " ".join(words) == "The fee is 40. Pay it now."
+
+
+@pytest.mark.parametrize("setting", NO_INK.values(), ids=NO_INK)
+@pytest.mark.parametrize("ground", [picture(70, 495), "q 0.9 g 70 495 100 20 re f Q"])
+def test_text_without_ink_is_kept_on_a_picture_or_a_drawing(setting, ground):
+    page = [ground, "q", setting, Text("Total", y=500), "Q", *lines("a", "b", "c", y=300)]
+    assert read(page).split() == ["Total", "a", "b", "c"]
+
+
+@pytest.mark.parametrize("setting", ["1 g 2 Tr", "/Pattern cs /Gradient scn"])
+def test_letters_with_an_outline_or_a_gradient_are_kept(setting):
+    assert read([setting, Text("Total")]) == "Total"
 
 
 def test_a_paragraph_goes_on_after_a_footnote_mark():

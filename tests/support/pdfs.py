@@ -19,6 +19,10 @@ _TWO_BYTE_FONTS = {
     "Chinese": _BY_NAME.format("NoSuchSong", "UniGB-UCS2-H", "GB1"),
     "Meaningless": _BY_NAME.format("NoSuchSans", "Identity-H", "Identity"),
 }
+_PAINTS = (
+    "/ExtGState<</Clear<</ca 0>>>>/Pattern<</Gradient<</PatternType 2/Shading<</ShadingType 2"
+    "/ColorSpace/DeviceGray/Coords[0 0 595 0]/Function<</FunctionType 2/Domain[0 1]/N 1>>>>>>>>"
+)
 
 
 class Text(NamedTuple):
@@ -92,7 +96,8 @@ def pdf_file(*pages, means=None, rotate=0):
         kids.append(
             add(
                 f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Rotate {rotate}"
-                f"/Contents {content}/Resources<</Font<<{fonts}>>>>/Annots[{' '.join(widgets)}]>>"
+                f"/Contents {content}/Resources<</Font<<{fonts}>>{_PAINTS}>>"
+                f"/Annots[{' '.join(widgets)}]>>"
             )
         )
     form = f"/AcroForm<</Fields[{' '.join(fields)}]/NeedAppearances true>>" if fields else ""

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from isdg.core.errors import IsdgError
 from isdg.core.store import Store, unpack_json
 
-FORMAT = 4  # raise it whenever the same file would give another text
+FORMAT = 5  # raise it whenever the same file would give another text
 
 
 class Extracted(NamedTuple):

@@ -2,12 +2,11 @@
 
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from ctypes import PYFUNCTYPE, c_float, c_int, c_ulong, c_void_p, cast, create_string_buffer
 from itertools import repeat
-from math import degrees
+from math import degrees, prod
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -52,6 +51,7 @@ class Contents(NamedTuple):
     """What an open page holds. An object is known by its address.
 
     text_page:     PDFium's characters of the page
+    is_covered:    pictures cover most of it, as in a scan
     is_recognised: its text is the invisible layer that an OCR program lays over a scan
     fields:        the objects of its form fields and typed comments
     ticks:         its check boxes and radio buttons
@@ -61,6 +61,7 @@ class Contents(NamedTuple):
     text_page: Any
     box: Box
     has_picture: bool
+    is_covered: bool
     is_recognised: bool
     fields: set[int]
     ticks: list[Run]
@@ -100,8 +101,8 @@ def _contents(page: Any, box: Box, ticks: list[Run], *, is_flattened: bool) -> C
     """Prepare a page's objects. On a flattened page, the last object holds the fields."""
     top = [*map(_page_object, repeat(page.raw), range(raw.FPDFPage_CountObjects(page)))]
     objects = dict(_with_kinds(top))
-    kinds = Counter(objects.values())
     texts = [c_void_p(one) for one, kind in objects.items() if kind == raw.FPDF_PAGEOBJ_TEXT]
+    images = [one for one, kind in objects.items() if kind == raw.FPDF_PAGEOBJ_IMAGE]
     middle = texts[len(texts) // 2] if texts else None
     is_recognised = _render_mode(middle) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
     _give_width(texts)
@@ -109,7 +110,8 @@ def _contents(page: Any, box: Box, ticks: list[Run], *, is_flattened: bool) -> C
     return Contents(
         text_page=_upright_text_page(page),
         box=box,
-        has_picture=raw.FPDF_PAGEOBJ_IMAGE in kinds or kinds[raw.FPDF_PAGEOBJ_PATH] > _DRAWING,
+        has_picture=bool(images) or [*objects.values()].count(raw.FPDF_PAGEOBJ_PATH) > _DRAWING,
+        is_covered=2 * sum(map(_area, images)) > prod(page.get_size()),
         is_recognised=is_recognised,
         fields={one for one, _ in _with_kinds(top[-1:] if is_flattened else [])},
         ticks=ticks,
@@ -137,6 +139,12 @@ def _with_kinds(objects: list[int]) -> Iterator[tuple[int, int]]:
         if kind == raw.FPDF_PAGEOBJ_FORM:
             inner = map(_form_object, repeat(handle), range(_count_in_form(handle)))
             yield from _with_kinds([*inner])
+
+
+def _area(address: int) -> float:
+    left, bottom, right, top = ((c_float * 1)() for _ in range(4))
+    _bounds(c_void_p(address), left, bottom, right, top)
+    return float((right[0] - left[0]) * (top[0] - bottom[0]))
 
 
 def _give_width(texts: list[c_void_p]) -> None:

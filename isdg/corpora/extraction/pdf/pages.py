@@ -17,6 +17,7 @@ from isdg.corpora.extraction.formulas import raised
 from isdg.corpora.extraction.pdf.characters import CJK, HANGUL, UNKNOWN, guessed, symbols
 from isdg.corpora.extraction.pdf.objects import Contents, bare
 from isdg.corpora.extraction.pdf.runs import Run, turned
+from isdg.corpora.extraction.pdf.unseen import unseen_objects
 
 # The combining form of each accent that TeX prints as a glyph of its own.
 _ACCENTS = {one: normalize("NFKD", one)[-1] for one in "´˜¯˘˙¨˚˝¸˛"}
@@ -57,7 +58,10 @@ class Page:
         ]
         self._owners = [*self._each(_owner)]  # each character's text object; None skips it
         self._clusters: dict[int, list[int]] = {}  # the further glyphs that an entry spells
-        self._mend("".join(self._chars))
+        text = "".join(self._chars)
+        if unseen := unseen_objects(contents, self._owners, text):
+            self._owners = [None if owner in unseen else owner for owner in self._owners]
+        self._mend(text)
         self._spell_spans()
 
     def runs(self) -> Iterator[Run]:
