@@ -1,6 +1,5 @@
 """TyDi QA's primary format: whole articles, byte offsets and several annotations a question."""
 
-import json
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -9,12 +8,12 @@ from typing import Any
 
 from isdg.core import limits
 from isdg.core.errors import QuestionError
-from isdg.core.reading import filled_lines, opening, parse_json, read_text
+from isdg.core.reading import errors_in_file, filled_lines, opening, parse_json, read_text
 from isdg.core.schema import Gold
 from isdg.corpora.benchmark_files import TYDI_NAMES
 from isdg.corpora.fields import Row, as_name
 from isdg.corpora.offsets import Finding
-from isdg.corpora.validation import NO_DOCUMENTS, Content, Record, Source, json_row
+from isdg.corpora.validation import NO_DOCUMENTS, Content, Record, Source, as_row, json_row
 from isdg.corpora.values import as_text
 
 YES_NO = "yes-no"
@@ -33,22 +32,20 @@ def source(path: Path) -> Source:
 
 
 def _records(path: Path) -> Iterator[Record]:
-    fault = (
-        "there is no object with `question_text` and `document_plaintext`, as TyDi QA's lines "
-        "are. Correct or remove it."
-    )
-    for number, (line, text) in enumerate(_objects(path), 1):
-        row = json_row(text, line or 1, {"question_text", "document_plaintext"}, fault)
+    for number, (line, row) in enumerate(_rows(path), 1):
         lang = TYDI_NAMES.get(str(row.get("language"))) or row.get("language")
         row |= {"id": row.get("example_id"), "lang": lang, "question_lang": lang}
         yield Record(f"row-{number}", row, partial(_content, row), line)
 
 
-def _objects(path: Path) -> Iterator[tuple[int | None, str]]:
-    """Return each question's line and JSON. A file that is one array is read whole."""
+def _rows(path: Path) -> Iterator[tuple[int | None, Row]]:
+    """Return each question's line and row. A file that is one array is read whole."""
+    keys = {"question_text", "document_plaintext"}
+    fault = "there is no object with `question_text` and `document_plaintext`. Mend or remove it."
     if opening(path).startswith("["):
-        return ((None, json.dumps(one)) for one in parse_json(read_text(path)))
-    return filled_lines(path)
+        with errors_in_file(path):
+            return ((None, as_row(one, keys, fault)) for one in parse_json(read_text(path)))
+    return ((line, json_row(text, line, keys, fault)) for line, text in filled_lines(path))
 
 
 def _content(row: Row, repairs: list[Finding]) -> Content:

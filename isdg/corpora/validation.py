@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from isdg.core import limits
 from isdg.core.display import printable, quoted
@@ -93,9 +93,12 @@ class Source:
 def json_row(text: str, line: int, keys: set[str], fault: str) -> Row:
     """Read a line of a streamed file. The row has a `fault` unless it is an object with `keys`."""
     try:
-        value = parse_json(text, line)
+        return as_row(parse_json(text, line), keys, fault)
     except QuestionError as error:
         return {"fault": error}
+
+
+def as_row(value: Any, keys: set[str], fault: str) -> Row:
     is_row = isinstance(value, dict) and keys <= value.keys()
     return value if is_row else {"fault": QuestionError("bad-row", fault)}
 

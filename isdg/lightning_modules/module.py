@@ -36,6 +36,7 @@ from isdg.lightning_modules.predictions import (
 )
 from isdg.lightning_modules.progress import replace_default_bar
 from isdg.lightning_modules.provenance import origin_digest, training_record
+from isdg.models.decoding import may_abstain
 from isdg.models.settings import DataDefaults
 from isdg.nn.layers import Stack, attention_configs
 from isdg.nn.loss import span_loss
@@ -140,10 +141,9 @@ class QAModule(ConfiguredModel):
         never_trained = not self.training_record  # so no validation has tuned its threshold
         self.training_record = record | {"started_from": self._started_from}
         self._trained_head, self.data_defaults = True, data.defaults
-        abstains = self._tuned_threshold is not None and self.threshold != 1
         if data.unanswerable and (never_trained or self._tuned_threshold is None):
             self._tuned_threshold = 0.5  # where null and best span tie, until validation tunes it
-        elif abstains and not data.unanswerable and not self.global_rank:
+        elif may_abstain(self.threshold) and not data.unanswerable and not self.global_rank:
             log.warning(
                 "warning: this model abstains, but every training question has an answer, so it "
                 "will learn to abstain less and less. It keeps its no-answer threshold. To keep "
@@ -168,6 +168,10 @@ class QAModule(ConfiguredModel):
         self.eval()
 
     on_test_model_eval = on_predict_model_eval = on_validation_model_eval
+
+    def on_validation_start(self) -> None:
+        if self.trainer.state.fn == "validate":  # a fit opens the cache as it starts to train
+            self._open_frozen_cache(self.trainer.val_dataloaders)
 
     def on_test_start(self) -> None:
         self._open_frozen_cache(self.trainer.test_dataloaders)

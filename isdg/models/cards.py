@@ -8,6 +8,7 @@ from typing import Any
 from isdg.core.display import printable
 from isdg.evaluation.tables import score_table
 from isdg.models.bases import Base
+from isdg.models.decoding import may_abstain
 
 _PARTS = {
     "isdg": "{encoder}",
@@ -32,7 +33,7 @@ def model_name(settings: Mapping[str, Any]) -> str:
 
 
 def abstention(threshold: float | None) -> str:
-    if threshold is None or threshold >= 1:
+    if not may_abstain(threshold):
         return "It always answers."
     digits = max(4, 1 - math.floor(math.log10(1 - threshold)))  # so that none reads as 1
     return f"It abstains where the no-answer score is above {threshold:.{digits}g}."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -113,6 +113,11 @@ class Decoder:
                     if (starts[first : last + 1] != INSERTED).sum() <= self.max_length:
                         found.add(example.contexts[gold.context][starts[first] : ends[last]])
         return found
+
+
+def may_abstain(threshold: float | None) -> TypeGuard[float]:
+    """No no-answer score lies above 1, so a model with that threshold always answers."""
+    return threshold is not None and threshold < 1
 
 
 def best_threshold(no_answer: np.ndarray, gains: np.ndarray) -> float:

@@ -22,7 +22,7 @@ from isdg.features.preprocessing import Preprocessor, languages
 from isdg.graph.edge_types import EdgeType
 from isdg.models.cards import abstention, model_name
 from isdg.models.collection import Documents
-from isdg.models.decoding import Decoded
+from isdg.models.decoding import Decoded, may_abstain
 from isdg.models.finding import BUILT_IN
 from isdg.models.inference import WindowScorer
 from isdg.models.loading import read_model
@@ -151,7 +151,7 @@ class Reader:
     @property
     def abstains(self) -> bool:
         """Whether it may say that a text holds no answer."""
-        return self.no_answer_threshold is not None and self.no_answer_threshold < 1
+        return may_abstain(self.no_answer_threshold)
 
     @overload
     def __call__(  # type: ignore[overload-overlap]

@@ -225,6 +225,9 @@ def test_tydi_annotations_become_spans_of_characters(tydi):
 def test_tydi_saved_as_one_array_gives_the_same_questions(tydi, tmp_path, indent):
     (array := tmp_path / "tydi.json").write_text(json.dumps(TYDI, indent=indent))
     assert read_corpus(array).examples == read_corpus(tydi).examples
+    array.write_text(array.read_text()[:-1])
+    with pytest.raises(IsdgError, match=r"tydi\.json: line \d+, column \d+ is not valid JSON"):
+        read_corpus(array)
 
 
 def test_a_tydi_language_is_selected(tydi, tmp_path, isdg):

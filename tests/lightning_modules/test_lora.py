@@ -181,16 +181,17 @@ def test_the_cache_changes_no_weight_and_spares_other_runs_the_frozen_layers(
     assert "needs model.optimizer.freeze_layers" in project.refusal("fit", recipe[-1])
 
 
-def test_a_test_shares_the_cache_and_gives_the_same_answers(project, recipe, monkeypatch):
+@pytest.mark.parametrize("command", ["validate", "test"])
+def test_scoring_shares_the_cache_and_gives_the_same_answers(project, recipe, monkeypatch, command):
     fit = project.run("fit", *recipe)
     computed, compute = [], FrozenCache._compute
     monkeypatch.setattr(FrozenCache, "_compute", lambda *a: computed.append(1) or compute(*a))
-    plain = project.run("test", f"--ckpt_path={fit}")
+    plain = project.run(command, f"--ckpt_path={fit}")
     cached = [f"--ckpt_path={fit}", "--model.cache_frozen_layers=true"]
     project.run("predict", *cached)
     assert not computed
     for _ in range(2):
-        assert predictions(project.run("test", *cached)) == predictions(plain)
+        assert predictions(project.run(command, *cached)) == predictions(plain)
         assert "takes up to 0.00 GB" in project.err and len(computed) == 16
 
 
