@@ -2,7 +2,6 @@
 
 import pickle
 import sys
-import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -18,8 +17,6 @@ from isdg.parsing.stanza_models import Models, find_models, stanza_versions
 from isdg.parsing.trees import VERSION, Token, Word, bounded, build_parse, joined
 
 _DECODING_MODULES = ("stanza.models.depparse.model", "stanza.models.depparse.head_constraints")
-_PATCHING = threading.Lock()
-"""Two threads that patched at once could each take the other's patch for Stanza's own decoder."""
 
 
 class StanzaParser(PipelineCache, Parser):
@@ -95,7 +92,8 @@ def annotate(pipeline: Any, texts: list[str]) -> list[Any]:
     documents = list(map(_cut_long_sentences, pipeline.processors["tokenize"].bulk_process(blank)))
     worded = [document for document in documents if document.sentences]
     # Stanza has no hook for its decoder, so ours, which finds the same trees, is patched in.
-    with _PATCHING, ExitStack() as patches:
+    # `in_pieces` lets one thread at a time get here.
+    with ExitStack() as patches:
         for module in filter(None, map(sys.modules.get, _DECODING_MODULES)):
             quick = patch.object(module, "chuliu_edmonds_one_root", trees.best_tree, create=True)
             patches.enter_context(quick)
