@@ -11,3 +11,7 @@ variants:
   stitched-scrambled:
     --model.encoder.fusion replace --model.encoder.dropout 0 --model.inputs.trees scrambled
     --model.optimizer.lr 1e-3 --model.optimizer.new_lr 1e-4
+  # The control above has the ISDG model's rate. This one has the rate that its own tries chose.
+  stitched-scrambled-tuned:
+    --model.encoder.fusion replace --model.encoder.dropout 0 --model.inputs.trees scrambled
+    --model.optimizer.lr 1e-3 --model.optimizer.new_lr 5e-4
