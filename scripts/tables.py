@@ -2,8 +2,8 @@
 
 A table stands between `<!-- FOLDER: BASELINE OTHER... -->` and `<!-- end -->`, where the names are
 groups of runs in results/FOLDER. After `<!-- FOLDER by language: BARE MODEL CONTROL -->` it has a
-row for each language. A row that ends in "`FOLDER`: `GROUP` less `BASELINE`" gets that
-difference in the cell before.
+row for each language. A row that ends in "`FOLDER`: `GROUP` less `BASELINE`" gets the group's F1
+and that difference in the two cells before.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from isdg.evaluation.comparing.groups import Group
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "results.md"
 TABLE = re.compile(r"(<!-- ([\w-]+)( by language)?: (.+) -->\n)(?:\|.*\n)*(?=<!-- end -->)")
-DIFFERENCE = re.compile(r"\|[^|]*(\| `([\w-]+)`: `([\w-]+)` less `([\w-]+)` \|)$", re.MULTILINE)
+DIFFERENCE = re.compile(r"(?m)(?:\|[^|]*){2}(\| `([\w-]+)`: `([\w-]+)` less `([\w-]+)` \|)$")
 PAPER_SETS = [f"tydiqa-{lang}" for lang in ("en", "fi", "ko", "ru")]
 PAPER_XQUAD = [f"xquad-{lang}" for lang in ("en", "de", "el", "es", "hi", "ru")]
 LAS = re.compile(r"^\| (\w+)_\w+ \|.* ([\d.]+) \|$", re.MULTILINE)
@@ -32,7 +32,8 @@ def with_tables(page: str) -> str:
 
 def difference(folder: str, group: str, baseline: str) -> str:
     groups = [Group(ROOT / "results" / folder / name) for name in (baseline, group)]
-    return with_interval(compare(groups)[-1].gain)
+    average = compare(groups)[-1]
+    return f"{average.f1:.1f} | {with_interval(average.gain)}"
 
 
 def with_interval(gain: Gain | None) -> str:
