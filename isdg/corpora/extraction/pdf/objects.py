@@ -41,7 +41,7 @@ _count_marks = bare(raw.FPDFPageObj_CountMarks)
 _mark = bare(raw.FPDFPageObj_GetMark, c_void_p)
 _mark_value = bare(raw.FPDFPageObjMark_GetParamBlobValue)
 _remove_mark = bare(raw.FPDFPageObj_RemoveMark)
-_render_mode = bare(raw.FPDFTextObj_GetTextRenderMode)
+render_mode = bare(raw.FPDFTextObj_GetTextRenderMode)
 _set_render_mode = bare(raw.FPDFTextObj_SetTextRenderMode)
 _set_stroke_width = bare(raw.FPDFPageObj_SetStrokeWidth)
 _transform = bare(raw.FPDFPageObj_TransformF)
@@ -104,7 +104,7 @@ def _contents(page: Any, box: Box, ticks: list[Run], *, is_flattened: bool) -> C
     texts = [c_void_p(one) for one, kind in objects.items() if kind == raw.FPDF_PAGEOBJ_TEXT]
     images = [one for one, kind in objects.items() if kind == raw.FPDF_PAGEOBJ_IMAGE]
     middle = texts[len(texts) // 2] if texts else None
-    is_recognised = _render_mode(middle) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    is_recognised = render_mode(middle) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
     _give_width(texts)
     spans = _take_actual_text(texts)
     return Contents(

@@ -7,11 +7,10 @@ from typing import Any
 
 from pypdfium2 import raw
 
-from isdg.corpora.extraction.pdf.objects import Contents, bare
+from isdg.corpora.extraction.pdf.objects import Contents, bare, render_mode
 
 _LONGEST_SIDE = 1000  # of the rendered page, in pixels
 
-_render_mode = bare(raw.FPDFTextObj_GetTextRenderMode)
 _fill_colour = bare(raw.FPDFPageObj_GetFillColor)
 _RED, _GREEN, _BLUE, _ALPHA = ((c_uint * 1)() for _ in range(4))
 
@@ -36,7 +35,7 @@ def unseen_objects(contents: Contents, owners: Sequence[int | None], text: str) 
 
 def _may_lack_ink(address: int) -> bool:
     """Whether a text object is invisible, transparent or white. PDFium calls a gradient white."""
-    if (mode := _render_mode(handle := c_void_p(address))) != raw.FPDF_TEXTRENDERMODE_FILL:
+    if (mode := render_mode(handle := c_void_p(address))) != raw.FPDF_TEXTRENDERMODE_FILL:
         return bool(mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE)
     is_known = _fill_colour(handle, _RED, _GREEN, _BLUE, _ALPHA)
     return bool(is_known) and (not _ALPHA[0] or _RED[0] == _GREEN[0] == _BLUE[0] == 255)
